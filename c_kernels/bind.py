@@ -1,0 +1,25 @@
+"""Tells cffi how to build `edge_impute._kernel`. The declarations come from the header itself."""
+
+import re
+from pathlib import Path
+
+from cffi import FFI
+
+FOLDER = Path("c_kernels")  # setuptools wants paths relative to setup.py
+
+header = (FOLDER / "edge_impute.h").read_text()
+declarations = header.split("/* cffi: begin */")[1].split("/* cffi: end */")[0]
+
+builder = FFI()
+# The compiler works out the array lengths, which cffi cannot read from macros.
+builder.cdef(re.sub(r"\[EI_\w+\]", "[...]", declarations))
+builder.set_source(
+    "edge_impute._kernel",
+    '#include "edge_impute.h"',
+    sources=sorted(map(str, FOLDER.glob("*.c"))),
+    depends=sorted(map(str, FOLDER.glob("*.h"))),
+    include_dirs=[str(FOLDER)],
+    libraries=["m"],
+    # Fused multiply-add would make ARM and x86 round differently.
+    extra_compile_args=["-std=c99", "-O3", "-fno-wrapv", "-fvisibility=hidden", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"],
+)

@@ -1,0 +1,136 @@
+/* Each series' bounded list of candidate neighbours, with running history distances to them. */
+#include "internal.h"
+
+#define REFRESH_EVERY 16 /* samples */
+#define CHALLENGERS 16   /* from each of two places, at each refresh */
+
+/* Adding and subtracting leaves an error the size of the largest term that passed through. Sums are
+ * redone when a term this many times larger than the rest leaves one, and once per turn of the ring. */
+#define DOMINANT 4096
+
+static void resum(ei_candidates *list) {
+    for (int32_t c = 0; c < list->count; c++) {
+        double sum = 0;
+        for (int32_t row = 0; row < EI_HISTORY; row++) sum += ei_max(list->term[row][c], 0);
+        list->sum[c] = sum;
+        list->distance[c] = ei_squared_distance(sum, list->shared[c]);
+    }
+}
+
+/* At least 0. Four running maxima, because one would make each comparison wait for the last. */
+static double largest(const double *values, int32_t count) {
+    double most[4] = {0};
+    int32_t c = 0;
+    for (; c + 4 <= count; c += 4)
+        for (int lane = 0; lane < 4; lane++) most[lane] = ei_max(most[lane], values[c + lane]);
+    for (; c < count; c++) most[0] = ei_max(most[0], values[c]);
+    return ei_max(ei_max(most[0], most[1]), ei_max(most[2], most[3]));
+}
+
+static void append(ei_candidates *list, int32_t id) {
+    if (list->count == EI_CANDIDATES) return;
+    const int32_t c = list->count++;
+    list->id[c] = id;
+    list->sum[c] = list->shared[c] = 0;
+    list->distance[c] = -1;
+    for (int32_t row = 0; row < EI_HISTORY; row++) list->term[row][c] = -1;
+}
+
+void ei_introduce(ei_network *net, int32_t id) {
+    ei_candidates *list = &net->candidates[id];
+    list->count = list->oldest = list->pending = 0;
+    list->widest = 0;
+    list->cursor = id;
+    list->until_refresh = 1 + id % REFRESH_EVERY; /* spread over epochs */
+    for (int32_t k = net->series[id].next_peer; k != id && list->count < EI_CANDIDATES;
+         k = net->series[k].next_peer) {
+        append(list, k);
+        append(&net->candidates[k], id);
+    }
+}
+
+/* The place that a challenger at distance `d` wins, or -1. The list keeps the nearest series and also
+ * the single farthest, because the paper measures all distances against the largest. */
+static int32_t place_for(const double *distance, double d) {
+    int32_t farthest = 0, worst = -1;
+    for (int32_t c = 0; c < EI_CANDIDATES; c++) {
+        if (distance[c] < 0) return c;
+        if (distance[c] > distance[farthest]) farthest = c;
+    }
+    if (d > distance[farthest]) return farthest;
+    for (int32_t c = 0; c < EI_CANDIDATES; c++)
+        if (c != farthest && (worst < 0 || distance[c] > distance[worst])) worst = c;
+    return worst >= 0 && d < distance[worst] ? worst : -1;
+}
+
+static void challenge(ei_network *net, int32_t id, int32_t k, double reach) {
+    const ei_series *s = &net->series[id];
+    ei_candidates *list = &net->candidates[id];
+    if (k == id) return;
+    for (int32_t c = 0; c < EI_CANDIDATES; c++)
+        if (list->id[c] == k) return;
+
+    double terms[EI_HISTORY], sum = 0, shared = 0;
+    for (int32_t age = 0; age < EI_HISTORY; age++) {
+        const int32_t at = ei_aged(s, age);
+        terms[age] = age < s->length ? ei_term(s->value[at], ei_look(&net->series[k], s->time[at], reach)) : -1;
+        sum += ei_max(terms[age], 0);
+        shared += terms[age] >= 0;
+    }
+    const double d = ei_squared_distance(sum, shared);
+    const int32_t c = d >= 0 ? place_for(list->distance, d) : -1;
+    if (c < 0) return;
+    list->distance[c] = d;
+    list->id[c] = k;
+    list->sum[c] = sum;
+    list->shared[c] = shared;
+    for (int32_t age = 0; age < EI_HISTORY; age++)
+        list->term[(list->oldest + EI_HISTORY - 1 - age) % EI_HISTORY][c] = terms[age];
+}
+
+/* Tries a fixed number of outsiders: the next few round the quantity's ring, so that each has its
+ * turn, and some from the nearest candidate's list, which finds close ones much sooner. */
+static void refresh(ei_network *net, int32_t id, double reach) {
+    ei_candidates *list = &net->candidates[id];
+    int32_t nearest = 0;
+    for (int32_t c = 0; c < EI_CANDIDATES; c++)
+        if (list->distance[c] >= 0 && (list->distance[nearest] < 0 || list->distance[c] < list->distance[nearest]))
+            nearest = c;
+    const ei_candidates *theirs = &net->candidates[list->id[nearest]];
+    for (int32_t n = 0; n < CHALLENGERS; n++) {
+        list->cursor = net->series[list->cursor].next_peer;
+        challenge(net, id, list->cursor, reach);
+        challenge(net, id, theirs->id[list->cursor % theirs->count], reach);
+    }
+}
+
+/* Moves the newest sample into the distances. This waits for the series' next event, because only
+ * then have the neighbours' values for that sample arrived or been filled. */
+void ei_close_sample(ei_network *net, int32_t id, double next_time) {
+    ei_candidates *list = &net->candidates[id];
+    const ei_series *s = &net->series[id];
+    if (!list->pending) return;
+    list->pending = 0;
+
+    const double time = s->time[s->newest], value = s->value[s->newest];
+    const double reach = (s->period > 0 ? s->period : next_time - time) / 2;
+    const int32_t count = list->count, row = list->oldest;
+    double theirs[EI_CANDIDATES], stale[EI_CANDIDATES];
+    for (int32_t c = 0; c < count; c++) theirs[c] = ei_look(&net->series[list->id[c]], time, reach);
+    for (int32_t c = 0; c < count; c++) { /* no branches or calls, so that it vectorises */
+        const double leaving = list->term[row][c], entering = ei_term(value, theirs[c]);
+        list->term[row][c] = entering;
+        list->sum[c] += ei_max(entering, 0) - ei_max(leaving, 0);
+        list->shared[c] += (entering >= 0 ? 1.0 : 0.0) - (leaving >= 0 ? 1.0 : 0.0);
+        list->distance[c] = ei_squared_distance(list->sum[c], list->shared[c]);
+        stale[c] = leaving - DOMINANT * list->sum[c];
+    }
+    list->oldest = (row + 1) % EI_HISTORY;
+    if (list->oldest == 0 || largest(stale, count) > 0) resum(list);
+    list->widest = largest(list->distance, count);
+
+    if (list->count == EI_CANDIDATES && --list->until_refresh == 0) {
+        list->until_refresh = REFRESH_EVERY;
+        refresh(net, id, reach);
+    }
+}

@@ -1,0 +1,111 @@
+/* The events that every method shares: add, retire, observe, fill. Intervals are made here too. */
+#include <float.h>
+
+#include "internal.h"
+
+#define SETTLED 10 /* changes after which their largest is about their 90th percentile */
+#define RATE 0.1
+
+static void empty(ei_series *s, int32_t id) {
+    s->look_time = s->location[0] = s->measured_value = NAN;
+    s->measured_time = -INFINITY;
+    s->due = -1;
+    s->next_sibling = id;
+    s->readings = s->newest = s->length = 0;
+    s->period = s->drift = s->mean_drift = 0;
+}
+
+void ei_enrol(ei_network *net, int32_t id, int32_t quantity, int32_t peer) {
+    ei_series *s = &net->series[id];
+    empty(s, id);
+    s->quantity = quantity;
+    s->next_peer = peer < 0 ? id : net->series[peer].next_peer;
+    if (peer >= 0) net->series[peer].next_peer = id;
+    if (net->candidates) ei_introduce(net, id);
+}
+
+/* How far round the ring of siblings the quantity of `to` lies from that of `from`. */
+static uint32_t onward(const ei_series *all, int32_t from, int32_t to) {
+    return (uint32_t)all[to].quantity - (uint32_t)all[from].quantity - 1;
+}
+
+void ei_start(ei_network *net, int32_t id, int32_t sibling, const double *location) {
+    ei_series *all = net->series;
+    for (int axis = 0; axis < 3; axis++) all[id].location[axis] = location[axis];
+    if (sibling < 0) return;
+    while (onward(all, sibling, all[sibling].next_sibling) < onward(all, sibling, id))
+        sibling = all[sibling].next_sibling;
+    all[id].next_sibling = all[sibling].next_sibling;
+    all[sibling].next_sibling = id;
+}
+
+void ei_retire(ei_network *net, int32_t id) {
+    ei_series *all = net->series;
+    int32_t previous = id;
+    while (all[previous].next_sibling != id) previous = all[previous].next_sibling;
+    all[previous].next_sibling = all[id].next_sibling;
+    empty(&all[id], id);
+    if (net->candidates) net->candidates[id].pending = 0;
+}
+
+/* time^0.75: readings wander faster than a random walk (0.5) and slower than a trend (1). */
+static double growth(double elapsed) { return sqrt(elapsed * sqrt(elapsed)); }
+
+static void learn_drift(ei_series *s, double drift) {
+    if (!(drift < 1e300)) return;
+    if (s->readings <= SETTLED) {
+        s->drift = ei_max(s->drift, drift);
+        s->mean_drift += (drift - s->mean_drift) / s->readings++;
+        return;
+    }
+    /* Nine steps up for a miss and one down for a hit balance at one miss in ten. The mean sets the
+     * size of a step when a long flat spell has shrunk the percentile to nothing. */
+    s->mean_drift += RATE * (drift - s->mean_drift);
+    const double step = RATE * (drift > s->drift ? 0.9 * ei_max(s->drift, s->mean_drift) : -0.1 * s->drift);
+    s->drift += step;
+}
+
+double ei_margin(const ei_network *net, int32_t id, double elapsed) {
+    const ei_series *s = &net->series[id];
+    if (s->readings < 2) return s->measured_value != 0 ? fabs(s->measured_value) : 1; /* no change seen yet */
+    return s->drift * growth(ei_max(elapsed, 0));
+}
+
+static void add_sample(ei_network *net, int32_t id, double time, double value, int measured) {
+    if (net->candidates) {
+        ei_close_sample(net, id, time);
+        net->candidates[id].pending = 1;
+    }
+    ei_push(&net->series[id], time, value, measured);
+}
+
+void ei_skip(ei_network *net, int32_t id, double time) { add_sample(net, id, time, NAN, 0); }
+
+void ei_observe(ei_network *net, int32_t id, double time, double value) {
+    ei_series *s = &net->series[id];
+    if (time < s->measured_time) return;
+    while (s->length && !s->measured[s->newest] && s->time[s->newest] > time - s->period / 2) {
+        s->newest = ei_aged(s, 1);
+        s->length--;
+        if (net->candidates) net->candidates[id].pending = 0;
+    }
+    add_sample(net, id, time, value, 1);
+    if (!s->readings)
+        s->readings = 1;
+    else if (time > s->measured_time)
+        learn_drift(s, fabs(value - s->measured_value) / growth(time - s->measured_time));
+    s->measured_time = time;
+    s->measured_value = value;
+}
+
+void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei_estimate *out) {
+    if (net->candidates) ei_fill_ni(net, ids, count, time, out);
+    for (int32_t place = 0; place < count; place++) {
+        const ei_series *s = &net->series[ids[place]];
+        if (!net->candidates) out[place].value = s->measured_value;
+        /* Where the series itself is likely to have got to, stretched to take in the fill. */
+        const double margin = ei_margin(net, ids[place], time - s->measured_time);
+        out[place].low = fmax(fmin(s->measured_value - margin, out[place].value), -DBL_MAX);
+        out[place].high = fmin(fmax(s->measured_value + margin, out[place].value), DBL_MAX);
+    }
+}

@@ -1,0 +1,1 @@
+"""Imputers written in the subset that NumPy and MicroPython's ulab share."""

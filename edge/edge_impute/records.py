@@ -1,0 +1,54 @@
+"""What moves between the stages: packets in, records out."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+LONE_NODE = "local"  # the node of a packet that names none
+LONE_QUANTITY = "value"  # the quantity of a series that names none
+
+
+class Flag(IntEnum):
+    """Where a value came from. Files spell these in lower case."""
+
+    MEASURED = 0
+    SUSPECT = 1
+    FILLED = 2
+    HELD = 3
+    MISSING = 4
+
+
+@dataclass(slots=True)
+class Packet:
+    """The readings of one node at one time."""
+
+    node: str
+    readings: dict[str, float | str]
+    """By quantity: a finite number, or the text that came in place of one after a failed read."""
+    time: float | None = None
+    """Unix seconds, if the packet carries a time stamp."""
+    sequence: object = None
+    """Only ever compared for equality, so it may wrap or restart."""
+    age_s: float = 0.0
+    """Without a time stamp: how long before its arrival the node took these readings."""
+    period_s: float | None = None
+    """The sampling period, if the protocol states it."""
+
+
+class Record(NamedTuple):
+    """One row of output."""
+
+    time: float
+    node: str
+    quantity: str
+    value: float | None
+    flag: Flag
+    low: float | None = None
+    high: float | None = None
+    raw: str | None = None
+
+
+def split_series(name: str) -> tuple[str, str]:
+    """The node and quantity of a series named `node/quantity`."""
+    node, slash, quantity = name.rpartition("/")
+    return (node, quantity) if slash else (name, LONE_QUANTITY)

@@ -1,0 +1,6 @@
+"""How long a gap is filled for."""
+
+
+def longest_gap_s(period_s: float, max_gap_s: float | None = None) -> float:
+    """The user's limit, else an hour or six periods: a dead freezer probe must not look alive."""
+    return max(3600.0, 6 * period_s) if max_gap_s is None else max_gap_s

@@ -1,0 +1,107 @@
+"""The live imputer on a regular grid, for use from Python."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .kernel import Kernel, Locations
+from .records import split_series
+from .schedule.limits import longest_gap_s
+
+
+class Result(NamedTuple):
+    """Four arrays shaped like the input.
+
+    `flag` holds `Flag` numbers. `low`..`high` is a 90% interval round a fill, and equals `value` for a
+    measured one. All three are NaN where the flag is `Flag.MISSING`.
+    """
+
+    value: NDArray[np.float64]
+    flag: NDArray[np.uint8]
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+
+
+class StreamImputer:
+    """Fills missing readings one epoch at a time, from the past and the present only.
+
+    Parameters
+    ----------
+    series
+        One name per column, `node/quantity`. A name with no slash is a node with a single quantity.
+    period_s
+        Seconds from one epoch to the next.
+    method
+        `"ni"` (neighbour imputation in greedy order), `"last"`, or `"auto"`, which is `"ni"`.
+    max_gap_s
+        How long after its last reading a series is still filled. `None` is an hour or six periods,
+        whichever is longer; `inf` is no limit.
+    locations
+        Coordinates by node, up to three each. Nodes more than 50 units apart are not near in space.
+
+    Examples
+    --------
+    >>> imputer = StreamImputer(["a/temperature", "b/temperature", "c/temperature"], period_s=30)
+    >>> _ = imputer.step([20.0, 20.1, 25.0])
+    >>> result = imputer.step([float("nan"), 20.6, 25.2])
+    >>> result.value.tolist(), result.flag.tolist()
+    ([20.6, 20.6, 25.2], [2, 0, 0])
+
+    References
+    ----------
+    NI is the estimator of the OMSMVI framework; `docs/methods.md` gives the formulas.
+    """
+
+    def __init__(
+        self,
+        series: Iterable[str],
+        period_s: float,
+        method: str = "auto",
+        max_gap_s: float | None = None,
+        locations: Locations | None = None,
+    ) -> None:
+        if isinstance(series, str):
+            raise TypeError("series must be a list of names, not one string")
+        self.series = tuple(map(str, series))
+        names = [split_series(name) for name in self.series]
+        if twice := ["/".join(name) for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"series {twice[0]!r} is named more than once")
+        if not 0 < period_s < math.inf:
+            raise ValueError(f"period_s must be a positive number of seconds, not {period_s}")
+        if max_gap_s is not None and not max_gap_s >= 0:
+            raise ValueError(f"max_gap_s must be zero or more, not {max_gap_s}")
+        if locations and not {node for node, _ in names} & set(map(str, locations)):
+            raise ValueError("locations must be keyed by node, but none of its keys is a node in series")
+        # The kernel counts in epochs. The allowance keeps 0.3 / 0.1 from falling short of 3.
+        self._longest = longest_gap_s(period_s, max_gap_s) / period_s + 1e-9
+        self._epoch = 0
+        self._kernel = Kernel(method, locations, capacity=len(names))
+        for node, quantity in names:
+            self._kernel.set_period(self._kernel.add(node, quantity), 1.0)
+
+    def step(self, row: ArrayLike) -> Result:
+        """Takes one epoch, of shape (series,). NaN and infinities count as missing."""
+        return self._advance(row, 1)
+
+    def run(self, matrix: ArrayLike) -> Result:
+        """Takes (epochs, series), with the same result as `step` on each row in turn."""
+        return self._advance(matrix, 2)
+
+    def _advance(self, given: ArrayLike, dimensions: int) -> Result:
+        if np.ma.isMaskedArray(given):
+            given = np.ma.filled(np.ma.asarray(given, float), np.nan)
+        rows = np.require(given, np.float64, "CAE")
+        width = len(self.series)
+        if rows.ndim != dimensions or rows.shape[-1] != width:
+            wanted = f"({width},)" if dimensions == 1 else f"(epochs, {width})"
+            raise ValueError(f"expected shape {wanted}, one value per series, but got {rows.shape}")
+        shape = rows.shape
+        result = Result(np.empty(shape), np.empty(shape, np.uint8), np.empty(shape), np.empty(shape))
+        epochs = np.atleast_2d(rows)
+        self._kernel.run(self._epoch, self._longest, epochs, result)
+        self._epoch += len(epochs)
+        return result
