@@ -21,5 +21,13 @@ builder.set_source(
     include_dirs=[str(FOLDER)],
     libraries=["m"],
     # Fused multiply-add would make ARM and x86 round differently.
-    extra_compile_args=["-std=c99", "-O3", "-fno-wrapv", "-fvisibility=hidden", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"],
+    extra_compile_args=[
+        "-std=c99",
+        "-O3",
+        "-fno-wrapv",
+        "-fvisibility=hidden",
+        "-fno-math-errno",
+        "-fno-trapping-math",
+        "-ffp-contract=off",
+    ],
 )

@@ -1,0 +1,1 @@
+"""Replays logs and simulates sensor networks, as a base station would send them."""

@@ -3,10 +3,7 @@
 import os
 from pathlib import Path
 
-import numpy as np
 import pytest
-
-from edge_impute.portable.ni import NI
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

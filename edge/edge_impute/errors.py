@@ -6,8 +6,9 @@ class UserError(Exception):
 
 
 class BadPacket(ValueError):
-    """Stops one packet. `cause` is a fixed phrase, so that packets can be counted by it."""
+    """Stops one packet. `cause` is a fixed phrase to count by; `detail` has the value and the cure."""
 
-    def __init__(self, cause: str) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(f"{cause}: {detail}" if detail else cause)
         self.cause = cause
+        self.detail = detail

@@ -83,7 +83,9 @@ class Kernel:
         lib.ei_fill(self._net, series, len(series), time, self._estimates)
         return [(each.value, each.low, each.high) for each in self._estimates[0 : len(series)]]
 
-    def run(self, first: int, longest: float, rows: "NDArray[Any]", outputs: "Sequence[NDArray[Any]]") -> None:
+    def run(
+        self, first: int, longest: float, rows: "NDArray[Any]", outputs: "Sequence[NDArray[Any]]"
+    ) -> None:
         """Fills C-ordered float64 `rows`, a column per series, into value, flag, low and high."""
         kinds = ("double[]", "double[]", "uint8_t[]", "double[]", "double[]")
         buffers = map(ffi.from_buffer, kinds, (rows, *outputs))

@@ -18,6 +18,9 @@ class Flag(IntEnum):
     MISSING = 4
 
 
+FLAG_NAMES = tuple(flag.name.lower() for flag in Flag)
+
+
 @dataclass(slots=True)
 class Packet:
     """The readings of one node at one time."""

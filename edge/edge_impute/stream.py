@@ -94,7 +94,7 @@ class StreamImputer:
     def _advance(self, given: ArrayLike, dimensions: int) -> Result:
         if np.ma.isMaskedArray(given):
             given = np.ma.filled(np.ma.asarray(given, float), np.nan)
-        rows = np.require(given, np.float64, "CAE")
+        rows = np.require(given, np.float64, ("C", "A", "E"))
         width = len(self.series)
         if rows.ndim != dimensions or rows.shape[-1] != width:
             wanted = f"({width},)" if dimensions == 1 else f"(epochs, {width})"

@@ -1,10 +1,11 @@
 """A whole network on a regular grid: one imputer for each quantity."""
 
-from .ni import NI, np
+from .arrays import np
+from .ni import NI
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .ni import Array
+    from .arrays import Array
 
 
 class Network:

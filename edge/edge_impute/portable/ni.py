@@ -4,20 +4,15 @@ It compares every pair of series, so it suits the tens that a cluster head hears
 `prod`, `@`, integer-array indexing or dependable 2-D `where`, so absence is a mask of zeros and ones.
 """
 
+from .arrays import np
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    import numpy as np
-    from numpy.typing import NDArray
+    from .arrays import Array
 
-    Array = NDArray[np.float64]
     Sample = tuple[Array, Array]  # the values, with 0 where there is none, and the mask
-else:
-    try:
-        from ulab import numpy as np
-    except ImportError:
-        import numpy as np
 
 HISTORY = 10  # s
 RADIUS = 50.0  # δd

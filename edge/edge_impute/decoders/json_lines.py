@@ -1,0 +1,49 @@
+"""One JSON object a line: `{"time": "2026-03-01T10:00:00Z", "node": "7", "temperature": 21.5}`.
+
+Nested values get dotted names: `{"bme": {"temperature": 21.5}}` is `bme.temperature`.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import BadPacket
+from ..records import Packet
+from .base import Context, LineFormat
+from .layout import checked_name, layout_cache
+
+MAX_DEPTH = 8
+_NESTED = frozenset({dict, list})
+
+
+class JsonLines(LineFormat):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._layout = layout_cache(context.stamps)
+        self._decode = json.JSONDecoder(parse_constant=str).raw_decode
+
+    def parse(self, line: str) -> list[Packet] | None:
+        if line[0] != "{":
+            return None
+        try:
+            fields, end = self._decode(line)
+        except (ValueError, RecursionError):
+            raise BadPacket("broken JSON") from None
+        if end < len(line) and line[end:] != ",":
+            raise BadPacket("broken JSON")
+        values = tuple(fields.values())
+        if _NESTED.isdisjoint(map(type, values)):
+            return self._layout(tuple(fields)).packets(values)
+        flat = list(_leaves(fields, "", MAX_DEPTH))
+        return self._layout(tuple(name for name, _ in flat)).packets([value for _, value in flat])
+
+
+def _leaves(nest: Any, prefix: str, depth: int) -> Iterator[tuple[str, object]]:
+    if not depth:
+        raise BadPacket("JSON too deep", f"the limit is {MAX_DEPTH} levels")
+    for key, value in nest.items() if type(nest) is dict else enumerate(nest):
+        name = checked_name(f"{prefix}{key}")
+        if type(value) in _NESTED:
+            yield from _leaves(value, name + ".", depth - 1)
+        else:
+            yield name, value

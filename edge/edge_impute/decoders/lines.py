@@ -1,0 +1,102 @@
+"""Bytes into lines, and each line to the first format that knows it."""
+
+from collections.abc import Callable, Sequence
+
+from ..errors import BadPacket
+from ..records import Packet
+from .base import Context, LineFormat
+from .table import Table
+
+MAX_LINE = 1 << 20  # bytes; a wide row of 10,000 series is about a fifth of this
+NOT_TEXT = "not UTF-8 text"
+UNKNOWN = "no known format"
+TOO_LONG = f"line over {MAX_LINE >> 20} MiB"
+_PADDING = " \0\ufeff"
+
+
+class Lines:
+    """`report` is told of the first bad line of each cause that comes with a cure, once some
+    line has been good. Until then the source as a whole is in question, which is the caller's to say."""
+
+    def __init__(
+        self, formats: Sequence[LineFormat], context: Context, report: Callable[[str], None]
+    ) -> None:
+        self._formats = formats
+        self._parsers = [each.parse for each in formats]
+        self._table = next((each for each in formats if isinstance(each, Table)), None)
+        self._context = context
+        self._report = report
+        self._partial = bytearray()
+        self._overlong = self._after_return = self._gave_packets = False
+        self._number = 0
+        self._unreported: list[str] = []
+
+    def feed(self, data: bytes) -> list[Packet]:
+        if self._after_return and data.startswith(b"\n"):
+            data = data[1:]
+        self._after_return = data.endswith(b"\r")
+        lines = data.splitlines()
+        rest = lines.pop() if lines and not data.endswith((b"\n", b"\r")) else b""
+        if lines:
+            lines[0] = b"" if self._overlong else bytes(self._partial) + lines[0]
+            self._partial.clear()
+            self._overlong = False
+        if not self._overlong:
+            self._partial += rest
+            if len(self._partial) > MAX_LINE:
+                self._context.skip(TOO_LONG)
+                self._partial.clear()
+                self._overlong = True
+        packets: list[Packet] = []
+        for line in lines:
+            self._number += 1
+            try:
+                packets += self._parse(line)
+            except BadPacket as bad:
+                if bad.detail and bad.cause not in self._context.details:
+                    self._context.details[bad.cause] = f"{bad.detail} (line {self._number})"
+                    self._unreported.append(f"line {self._number} skipped, {bad}")
+                self._context.skip(bad.cause)
+        self._gave_packets |= bool(packets)
+        while self._gave_packets and self._unreported:
+            self._report(self._unreported.pop(0))
+        return packets
+
+    def is_noise(self) -> bool:
+        """Whether most of what gave nothing, the unfinished line included, is not even text."""
+        skipped = self._context.skipped
+        unfinished = self._partial[:256].decode(errors="replace")
+        garbled = unfinished.count("\ufffd") + unfinished.count("\0") > 3
+        return garbled or 2 * skipped.get(NOT_TEXT, 0) > sum(skipped.values())
+
+    def cut(self) -> None:
+        """Drops the line in progress: the rest of it will never come."""
+        self._context.skip(NOT_TEXT if self.is_noise() else "cut short", bool(self._partial.strip()))
+        self._partial.clear()
+        self._overlong = False
+
+    def finish(self) -> list[Packet]:
+        packets = self.feed(b"\n") if self._partial else []
+        for each in self._formats:
+            packets += each.finish(not self._gave_packets)
+        return packets
+
+    def _parse(self, raw: bytes) -> list[Packet]:
+        if len(raw) > MAX_LINE:
+            raise BadPacket(TOO_LONG)
+        try:
+            line = raw.decode().strip(_PADDING)
+        except UnicodeDecodeError:
+            raise BadPacket(NOT_TEXT) from None
+        if not line:
+            return []
+        if line[0] != "#":
+            for parse in self._parsers:
+                packets = parse(line)
+                if packets is not None:
+                    return packets
+        if "\0" in line:
+            raise BadPacket(NOT_TEXT)
+        if not line.strip('\t;,|" ') or (self._table and self._table.propose(line)) or line[0] == "#":
+            return []
+        raise BadPacket(UNKNOWN)

@@ -1,0 +1,65 @@
+"""A field's value: a number, the text that stands in for one, or nothing."""
+
+import math
+import re
+
+from ..errors import BadPacket
+
+FAILED_READS = frozenset(
+    {"nan", "-nan", "inf", "-inf", "infinity", "-infinity", "ovf", "null", "none", "err", "error"}
+)
+UNITS = r"%(?:RH)?|[°*]?[CF]|°|K|[hk]?Pa|mbar|m?[VA]|k?Wh?|lu?x|ppm|dBm?|[cm]m|m/s|km/h"
+_ABSENT = frozenset({"", "-", "--", "?", "na", "n/a", "#n/a"})
+_STATES = {"true": 1, "false": 0}
+_PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?").fullmatch
+_SPELLED = re.compile(
+    rf"""(?P<number>[+-]?
+        (?: [0-9]{{1,3}} (?P<group>[.,'\ \u00a0\u202f]) [0-9]{{3}} (?:(?P=group)[0-9]{{3}})* (?=[.,][0-9])
+          | [0-9]*+ )
+        (?:(?P<mark>[.,])[0-9]*+)? (?:[eE][+-]?[0-9]{{1,4}})? )
+    \s?(?:{UNITS})?""",
+    re.X,
+).fullmatch
+_EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}").fullmatch
+
+
+class Numbers:
+    """Reads one source's numbers, remembering its decimal mark so that 1,234 is never guessed at."""
+
+    def __init__(self, mark: str | None = ".") -> None:
+        self._mark = mark
+
+    def read(self, field: object) -> float | str | None:
+        if type(field) is not str:
+            if field is None:
+                return "null"
+            if isinstance(field, int | float) and abs(field) <= 1.7976931348623157e308:
+                return field + 0  # a Boolean becomes 0 or 1
+            return str(field).lower()[:40]
+        if self._mark == "." and (plain := _PLAIN(field)):
+            return float(field) if plain.lastindex else int(field)
+        text = field.strip().replace("\u2212", "-")
+        if text.lower() in _ABSENT:
+            return None
+        if text.lower() in _STATES:
+            return _STATES[text.lower()]
+        match = _SPELLED(text) if len(text) <= 400 else None
+        if not match or not any(map(str.isdigit, match["number"])):
+            return text[:40]
+        number, group, mark = match.group("number", "group", "mark")
+        if group and group == mark:
+            return text[:40]
+        if mark and not _EITHER(number):
+            self._mark = mark
+        elif mark and self._mark not in (None, mark):
+            raise BadPacket(
+                "ambiguous number", f"{text!r} may be thousands; save without thousands separators"
+            )
+        number = number.replace(group or "'", "").replace(",", ".")
+        try:
+            value = float(number)
+        except ValueError:
+            return text[:40]
+        if not math.isfinite(value):
+            return text[:40]
+        return int(number) if number.lstrip("+-").isdigit() else value

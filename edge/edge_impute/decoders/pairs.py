@@ -1,0 +1,75 @@
+"""`node:7,temperature:21.5` or `node=7 temperature=21.5`, parted by commas, semicolons, bars or spaces.
+
+Debug text (`retries: 3`) and the tail of a cut line (`perature:21.5`) look just like this, less the
+node. So a line that names no node waits until each of its keys has come a second time.
+"""
+
+import re
+from collections import Counter
+
+from ..records import LONE_NODE, Packet
+from .base import Context, LineFormat
+from .layout import layout_cache
+from .numbers import UNITS
+
+MAX_WAITING = 64
+MAX_KEYS = 4096
+UNCONFIRMED = "unconfirmed key:value text"
+_PAIR = re.compile(
+    rf"""((?:[\w.-]++/)*+[^\W\d][\w.%°()/-]*+) \ *+[:=]\ *+
+    ( "[^"]*+"
+    | \d++[-/.]\d++[-/.]\d++\ \d++:[^\s,;|]++      # a date and a time
+    | -?\d++,\d++(?![^\s,;|])                      # a decimal comma
+    | [^\s,;|=]*+(?:\ (?:{UNITS})(?![^\s,;|])(?!\ *[:=]))?
+    ) (?:[\s,;|]++|$)
+    | (.+)""",
+    re.X,
+)
+_START = re.compile(r"[^\s,;:=]++ *+[:=]").match
+
+
+class Pairs(LineFormat):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._layout = layout_cache(context.stamps)
+        self._seen: Counter[str] = Counter()
+        self._waiting: list[tuple[tuple[str, ...], float, list[Packet]]] = []
+
+    def parse(self, line: str) -> list[Packet] | None:
+        if not _START(line):
+            return None
+        keys, values, junk = zip(*_PAIR.findall(line), strict=True)
+        if junk[-1]:
+            return None
+        if '"' in line:
+            values = tuple(value.strip('"') for value in values)
+        packets = self._layout(keys).packets(values)
+        if not packets or packets[0].node != LONE_NODE:
+            return packets
+        if "0x" in line:  # boot loaders print addresses; sensors don't
+            return None
+        if len(self._seen) > MAX_KEYS:
+            self._seen.clear()
+        self._seen.update(keys)
+        self._waiting.append((keys, self._context.arrival_s, packets))
+        return self._release(2)
+
+    def finish(self, nothing_else: bool) -> list[Packet]:
+        packets = self._release(0) if nothing_else else []
+        self._context.skip(UNCONFIRMED, len(self._waiting))
+        self._waiting.clear()
+        return packets
+
+    def _release(self, times_seen: int) -> list[Packet]:
+        released, waiting = [], []
+        for line in self._waiting:
+            keys, arrival_s, packets = line
+            if min(map(self._seen.__getitem__, keys)) < times_seen:
+                waiting.append(line)
+                continue
+            for packet in packets:
+                packet.age_s = self._context.arrival_s - arrival_s
+            released += packets
+        self._context.skip(UNCONFIRMED, len(waiting[:-MAX_WAITING]))
+        self._waiting = waiting[-MAX_WAITING:]
+        return released

@@ -1,0 +1,133 @@
+"""CSV under a header, parted by commas, semicolons, tabs, bars or spaces.
+
+Any line of words might be a header, a title or debug text. It is only a proposal until a row fits it.
+"""
+
+import csv
+import re
+from collections.abc import Sequence
+
+from ..errors import BadPacket
+from ..records import Packet
+from .base import Context, LineFormat
+from .layout import Layout, plain_name
+from .numbers import FAILED_READS, Numbers
+from .stamps import looks_like_date
+
+DELIMITERS = "\t;|, "  # in order of preference: a comma inside the others' fields is a decimal one
+NO_HEADER = "numbers without a header"
+_NUMERIC = re.compile(r"\s*[+-]?[.,]?\d").match
+_QUOTED = re.compile(r'"[^"]*"')
+_REMARKS = frozenset({"status", "state", "unit", "units", "flag", "comment", "note", "notes"})
+
+
+def delimiter_of(line: str) -> str:
+    bare = _QUOTED.sub("", line)
+    return next((each for each in DELIMITERS if each in bare), ",")
+
+
+def split_fields(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return line.split(None if delimiter == " " else delimiter)
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        raise BadPacket("broken quotes") from None
+
+
+class _Header:
+    def __init__(self, names: Sequence[str], delimiter: str, context: Context) -> None:
+        self.names = [name.strip() for name in names]
+        while self.names and not self.names[-1]:
+            self.names.pop()
+        self.delimiter = delimiter
+        self._stamps = context.stamps
+        self._numbers = Numbers("." if delimiter == "," else None)
+        self.layout = Layout(self.names, self._stamps, self._numbers)
+        self.keyed = self.layout.time is not None or self.layout.node is not None
+
+    def fields(self, line: str) -> list[str] | None:
+        """The line's fields, if it could be a row under this header."""
+        fields = split_fields(line, self.delimiter)
+        if len(fields) < len(self.names) or any(fields[len(self.names) :]):
+            return None
+        time = self.layout.time
+        if time is not None and fields[time].strip() == self.names[time]:  # `time,1,2` has numbers too
+            return None
+        if any(map(_NUMERIC, fields)) or any(field.strip().lower() in FAILED_READS for field in fields):
+            return fields
+        return None
+
+    def name_roles_from(self, fields: Sequence[str]) -> None:
+        """Where no name says so, a column of dates is the time and a column of words is the node."""
+        names = list(self.names)
+        cells = [
+            (at, fields[at].strip()) for at in range(len(names)) if at in self.layout.values or not names[at]
+        ]
+        dates = [at for at, cell in cells if looks_like_date(cell)]
+        if dates and self.layout.time is None:
+            names[dates[0]] = "time"
+        words = [
+            at
+            for at, cell in cells
+            if cell[:1].isalpha() and at not in dates and _names_a_node(names[at], cell)
+        ]
+        if words and self.layout.node is None and not any("/" in name for name in names):
+            names[words[0]] = "node"
+        self.layout = Layout(names, self._stamps, self._numbers)
+
+
+def _names_a_node(column: str, cell: str) -> bool:
+    text = isinstance(Numbers().read(cell), str) and cell.lower() not in FAILED_READS
+    return text and plain_name(column) not in _REMARKS
+
+
+class Table(LineFormat):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._header: _Header | None = None
+        self._proposed: _Header | None = None
+
+    def parse(self, line: str) -> list[Packet] | None:
+        if self._context.columns and not self._header:
+            columns = self._context.columns
+            fitting = (each for each in DELIMITERS if len(split_fields(line, each)) == len(columns))
+            self._proposed = _Header(columns, next(fitting, delimiter_of(line)), self._context)
+        if self._proposed and (fields := self._proposed.fields(line)):
+            if not self._header or self._may_replace(self._header, self._proposed, line):
+                self._proposed.name_roles_from(fields)
+                packets = self._proposed.layout.packets(fields)
+                self._header, self._proposed = self._proposed, None
+                return packets
+            self._proposed = None
+        if self._header and (fields := self._header.fields(line)):
+            return self._header.layout.packets(fields)
+        return None
+
+    def propose(self, line: str) -> bool:
+        """Offers a line that no format wanted. Says whether it could be a header."""
+        delimiter = delimiter_of(line)
+        names = split_fields(line, delimiter)
+        numeric = sum(1 for name in names if _NUMERIC(name) and "/" not in name)
+        data_like = numeric and (_NUMERIC(names[0]) or delimiter == " ")
+        possible = len(names) > 1 and not data_like and not self._context.columns
+        header = _Header(names, delimiter, self._context) if possible else None
+        if header and (header.keyed or not (numeric or delimiter == " " or ":" in line or "=" in line)):
+            if header.keyed or not (self._proposed and self._proposed.keyed):  # not a row of units
+                self._proposed = header
+            return True
+        if numeric >= max(2, len(names) - 2) or (delimiter != " " and numeric):
+            expected = self._proposed or self._header
+            if not expected:
+                raise BadPacket(NO_HEADER, "name the columns, as in --columns time,node,temperature")
+            raise BadPacket(
+                "wrong number of fields", f"{len(names)}, but the header has {len(expected.names)}"
+            )
+        return False
+
+    @staticmethod
+    def _may_replace(header: _Header, proposed: _Header, line: str) -> bool:
+        """Debug text with the right number of commas must not rename the columns."""
+        if set(proposed.names) & set(header.names):
+            return True
+        return proposed.keyed and (proposed.layout.time is not None or not header.fields(line))

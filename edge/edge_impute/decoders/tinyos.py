@@ -1,0 +1,109 @@
+"""TinyOS 2 serial frames from the Oscilloscope, MultihopOscilloscope and MViz applications.
+
+    7E  protocol [sequence]  00 dest src length group type  payload  crc  7E
+
+Inside a frame, 7D x stands for x ^ 0x20. Protocol 45 is a packet; 44 is one with a sequence byte, to be
+answered with 43 and that byte. The three payloads, told apart by length, begin with four big-endian
+uint16: version, interval in 1/1024 s, origin and count. Readings follow, raw, with no name or time.
+"""
+
+import struct
+from binascii import crc_hqx
+
+from ..errors import BadPacket
+from ..records import Packet
+from .base import Context
+
+FLAG = b"\x7e"
+PACKET, PACKET_WANTING_ACK, ACK = 0x45, 0x44, 0x43
+HEADER = struct.Struct(">BHHBBB")
+AM_SENSOR, AM_COLLECTION = 0x93, 0x71
+FAILED_READ = 0xFFFF
+QUANTITY = "reading"
+TICKS_PER_S = 1024
+MAX_FRAME = 256
+_COLLECTION_HEADER = 8
+_READINGS_BY_LENGTH = {28: 10, 18: 5, 16: 1}
+
+
+def frame(body: bytes) -> bytes:
+    checked = body + crc_hqx(body, 0).to_bytes(2, "little")
+    return FLAG + checked.replace(b"\x7d", b"\x7d\x5d").replace(FLAG, b"\x7d\x5e") + FLAG
+
+
+def _body(escaped: bytes) -> bytes:
+    first, *rest = escaped[: 2 * MAX_FRAME + 1].split(b"\x7d")
+    if not all(rest):
+        raise BadPacket("damaged frame")
+    checked = first + b"".join(bytes([part[0] ^ 0x20]) + part[1:] for part in rest)
+    body, crc = checked[:-2], int.from_bytes(checked[-2:], "little")
+    if not 4 <= len(checked) <= MAX_FRAME or crc_hqx(body, 0) != crc:
+        raise BadPacket("damaged frame")
+    return body
+
+
+class TinyOS:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._partial: bytes | None = None  # None until a flag has been seen
+        self.recognised = False
+        """Whether a sound message has come, which text cannot give by chance."""
+        self.replies = bytearray()
+
+    def feed(self, data: bytes) -> list[Packet]:
+        frames = ((self._partial or b"") + data).split(FLAG)
+        if self._partial is None:
+            del frames[0]
+        if not frames:
+            return []
+        self._partial = frames.pop()[: 2 * MAX_FRAME + 1]
+        packets = []
+        for escaped in filter(None, frames):
+            try:
+                packets += self._message(_body(escaped))
+            except BadPacket as bad:
+                self._context.skip(bad.cause, self.recognised or bad.cause != "damaged frame")
+        return packets
+
+    def cut(self) -> None:
+        self._partial = None
+
+    def _message(self, body: bytes) -> list[Packet]:
+        if body[0] == ACK:
+            return []
+        if 0x40 <= body[0] < ACK:
+            raise BadPacket("TinyOS 1 frame")
+        message = body[2:] if body[0] == PACKET_WANTING_ACK else body[1:]
+        if body[0] not in (PACKET, PACKET_WANTING_ACK) or len(message) < HEADER.size:
+            raise BadPacket("damaged frame")
+        dispatch, _, _, length, _, kind = HEADER.unpack_from(message)
+        payload = message[HEADER.size :]
+        if dispatch or length != len(payload):
+            raise BadPacket("damaged frame")
+        self.recognised = True
+        if body[0] == PACKET_WANTING_ACK:
+            self.replies += frame(bytes([ACK, body[1]]))
+        if kind == AM_COLLECTION:
+            payload = payload[_COLLECTION_HEADER:]
+        if kind not in (AM_SENSOR, AM_COLLECTION) or len(payload) not in _READINGS_BY_LENGTH:
+            raise BadPacket("unknown TinyOS message")
+        return _packets(payload)
+
+
+def _packets(payload: bytes) -> list[Packet]:
+    length = _READINGS_BY_LENGTH[len(payload)]
+    _, interval, origin, count, *readings = struct.unpack_from(f">{4 + length}H", payload)
+    if length == 1 and count == readings[0] == 0:  # MViz sends once after boot before it has read anything
+        return []
+    period_s = interval / TICKS_PER_S
+    # All three send at the tick after their last reading.
+    return [
+        Packet(
+            str(origin),
+            {QUANTITY: str(reading) if reading == FAILED_READ else reading},
+            sequence=(count, k),
+            age_s=(length - k) * period_s,
+            period_s=period_s or None,
+        )
+        for k, reading in enumerate(readings)
+    ]

@@ -1,0 +1,228 @@
+"""The gateway's clock: the time that the packets agree on, carried through silence by the monotonic one.
+
+Everything after this works on one timeline that never goes back. A stamp maps onto it by its node's
+offset, which is zero until that node's clock proves wrong. When in doubt the clock runs slow: that only
+delays a fill, while a fast clock would invent gaps.
+"""
+
+import math
+from collections import deque
+
+from ..records import Packet
+
+_YEAR_S = 365 * 86400.0  # a jump this long is a wrong clock, never an outage
+_VOTERS = 7
+
+Placed = tuple[float, float, Packet]
+"""A packet's time on the timeline, how long after that it came, and the packet."""
+
+
+class _Node:
+    __slots__ = (
+        "base",
+        "jumped",
+        "last",
+        "lead",
+        "monotonic",
+        "offset",
+        "pace",
+        "parked",
+        "stamped",
+        "usual",
+        "vote",
+    )
+
+    def __init__(self, offset: float) -> None:
+        self.offset = offset
+        self.stamped = True
+        self.last = self.vote = -math.inf
+        self.monotonic = self.base = 0.0  # both as of its last packet
+        self.usual = 0.0  # step from one packet to the next
+        self.lead = 0.0  # over the clock
+        self.pace = 0  # 2 or more: its stamps keep pace with real time, so this is no replay
+        self.parked: list[Packet] = []  # stamped further ahead than anything else bears out yet
+        self.jumped: tuple[float, float, float] | None = None  # that stamp, and both clocks on its arrival
+
+
+class Clock:
+    def __init__(self) -> None:
+        self._base = math.nan  # the timeline less the monotonic clock
+        self._monotonic = 0.0
+        self._wall_s = 0.0
+        self._nodes: dict[str, _Node] = {}
+        self._voters: deque[_Node] = deque(maxlen=_VOTERS)
+        self._alone = 0  # packets in a row from the last voter
+        self._parking: dict[_Node, None] = {}
+        self.now = math.nan
+        self.reached = -math.inf
+        """The latest time of a packet that was in step with the clock."""
+
+    def tick(self, monotonic_s: float, wall_s: float) -> None:
+        self._monotonic = monotonic_s
+        self._wall_s = wall_s
+        self.now = self._base + monotonic_s
+
+    def label(self, node: str, time: float) -> float:
+        """A time on the timeline as the node's own stamps, or else the wall clock, would have it."""
+        state = self._nodes[node]
+        return round(time - (state.offset if state.stamped else self.now - self._wall_s), 3)
+
+    def forget(self, node: str) -> None:
+        if state := self._nodes.pop(node, None):
+            self._parking.pop(state, None)
+
+    def place(self, packet: Packet) -> list[Placed]:
+        """The packets that now have a place in time: usually just this one, but a doubtful one waits."""
+        stamp = packet.time
+        node = self._nodes.get(packet.node) or self._join(packet)
+        node.stamped = stamp is not None
+        if stamp is None:
+            self.reached = self.now
+            return [(self.now - packet.age_s, packet.age_s, packet)]
+        placed = self._settle_jump(node, node.jumped, stamp) if node.jumped else []
+        time = stamp + node.offset
+        if node.pace >= 2 and not self._keeps_pace(node, time):
+            node.jumped = stamp, self._monotonic, self.now
+            if time > node.last or node.last - time > 3600 + 8 * node.usual:  # else it may just be late
+                return [(self.now + node.lead, -node.lead, packet)]
+            return [(time, self.now - time, packet)]
+
+        if abs(time - self.now) < _YEAR_S:
+            self._vote(node, time)
+            if self._parking:
+                placed += self._unpark()
+        if self._is_in_reach(node, time):
+            self._drop_parked(node)
+            placed.append(self._accept(node, time, packet))
+        else:
+            node.jumped = node.jumped or (stamp, self._monotonic, self.now)
+            node.parked.append(packet)
+            self._parking[node] = None
+        return placed
+
+    def finish(self) -> list[Placed]:
+        """At the end of the input. A lone node has nobody to contradict its last jump."""
+        if len(self._nodes) == 1:
+            for node in list(self._parking):
+                if node.jumped and 0 < node.jumped[0] + node.offset - self.now < _YEAR_S:
+                    self._advance(node.jumped[0] + node.offset)
+        return self._unpark()
+
+    def _join(self, packet: Packet) -> _Node:
+        if math.isnan(self._base):
+            self._base = (self._wall_s if packet.time is None else packet.time) - self._monotonic
+            self.now = self._base + self._monotonic
+        offset = 0.0 if packet.time is None else self._offset(packet.time, self.now, _YEAR_S)
+        node = self._nodes[packet.node] = _Node(offset)
+        return node
+
+    def _offset(self, stamp: float, time: float, within_s: float) -> float:
+        """The offset that puts a stamp at a time. Nodes that share a clock must share it exactly."""
+        offset = min(
+            (0.0, *(each.offset for each in self._voters)), key=lambda each: abs(stamp + each - time)
+        )
+        return offset if abs(stamp + offset - time) <= within_s else time - stamp
+
+    def _keeps_pace(self, node: _Node, time: float) -> bool:
+        slack = 2 + 2 * node.usual
+        return -slack <= time - node.last <= self._monotonic - node.monotonic + slack
+
+    def _is_in_reach(self, node: _Node, time: float) -> bool:
+        return -_YEAR_S < time - self.now <= node.lead + (2 + 4 * node.usual if node.usual else _YEAR_S)
+
+    def _settle_jump(self, node: _Node, jumped: tuple[float, float, float], stamp: float) -> list[Placed]:
+        """The packet after a jump tells a stray stamp from a stepped clock and from a real gap."""
+        jumped_stamp, monotonic, then = jumped
+        step, time = stamp - jumped_stamp, stamp + node.offset
+        if step == 0 and 0 < len(node.parked) < 256:
+            return []  # more of the same epoch
+        node.jumped = None
+        if not node.parked:
+            waited = self._monotonic - monotonic
+            if self._keeps_pace(node, time):
+                return []
+            if step == 0:
+                node.jumped = jumped
+            elif abs(step - waited) <= 1 + waited / 4:
+                node.offset = self._offset(stamp, self.now + node.lead, 1 + node.usual / 2)
+            else:
+                node.pace = 0
+            return []
+        if not 0 <= step < _YEAR_S or self._is_in_reach(node, time):
+            self._drop_parked(node)
+            return []
+        jumped_time = jumped_stamp + node.offset
+        if abs(jumped_time - then) >= _YEAR_S or self.reached - then >= step / 2 > 0:
+            node.offset = self._offset(jumped_stamp, then + node.usual / 2, 1 + node.usual)
+        elif len(self._nodes) == 1:
+            self._advance(jumped_time)
+        return self._release(node)
+
+    def _vote(self, node: _Node, time: float) -> None:
+        node.vote = time - self._monotonic
+        voters = self._voters
+        if voters and voters[-1] is node:
+            self._alone += 1
+        else:
+            voters.append(node)
+            self._alone = 0
+        if time <= self.now:
+            return
+        if node.base == self._base and node.usual and time > node.last:
+            # Nobody has moved the clock since this node's last packet, so its own step counts.
+            if len(self._nodes) == 1:
+                most = 3600 + 8 * node.usual
+                step = time - node.last if time - node.last <= most else 0
+            else:
+                step = min(time - node.last, node.usual * (8 if self._alone >= _VOTERS else 1.25))
+            self._advance(min(time, self._base + node.monotonic + step))
+        if time > self.now and len(votes := sorted([each.vote for each in set(voters)])) > 1:
+            self._advance(votes[(len(votes) - 1) // 2] + self._monotonic)
+        elif len(self._nodes) == 1 and not node.usual and time - self.now <= 3600:
+            self._advance(time)
+
+    def _advance(self, time: float) -> None:
+        if time > self.now:
+            self.now = time
+            self._base = time - self._monotonic
+
+    def _accept(self, node: _Node, time: float, packet: Packet) -> Placed:
+        step, now = time - node.last, self.now
+        if 0 < step < math.inf:
+            usual = node.usual
+            node.usual = usual + (min(step, 2 * usual) - usual) / 4 if usual else step
+            if 0.75 * step <= self._monotonic - node.monotonic <= 1.33 * step:
+                node.pace = min(node.pace + 1, 3)
+            elif node.pace:
+                node.pace -= 1
+        if step:
+            node.last, node.monotonic = time, self._monotonic
+        node.base = self._base
+        if time <= now:
+            node.lead = 0.0
+            if time > self.reached:
+                self.reached = time
+            return time, now - time, packet
+        node.lead = time - now
+        if node.lead <= 2 + 4 * node.usual and now > self.reached:
+            self.reached = now
+        # Only a live node can be early; in a replay it is the clock that lags.
+        return time, -node.lead if node.pace >= 2 else 0.0, packet
+
+    def _unpark(self) -> list[Placed]:
+        ready = [
+            node
+            for node in self._parking
+            if node.jumped and self._is_in_reach(node, node.jumped[0] + node.offset)
+        ]
+        return [each for node in ready for each in self._release(node)]
+
+    def _release(self, node: _Node) -> list[Placed]:
+        placed = [self._accept(node, (each.time or 0.0) + node.offset, each) for each in node.parked]
+        self._drop_parked(node)
+        return placed
+
+    def _drop_parked(self, node: _Node) -> None:
+        if node.parked:
+            node.parked, node.jumped = [], None
+            del self._parking[node]

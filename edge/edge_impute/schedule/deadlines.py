@@ -1,0 +1,187 @@
+"""Which readings are overdue, and whether to fill them, hold the last value or give up."""
+
+import math
+from collections.abc import Iterator
+from heapq import heappop, heappush, heapreplace
+from itertools import count, pairwise
+
+from ..records import Flag
+from .limits import longest_gap_s
+from .rhythm import Rhythm
+
+_LATE_IN_A_ROW = 4  # readings, in order, after which a series' time has gone back for good
+_LAG_SPAN = 16  # readings; the lag is the longest delay in this span or the one before
+_MOST_HELD = 60  # rows in one silence
+
+
+class Series:
+    """One quantity of one node, as the schedule sees it."""
+
+    __slots__ = (
+        "deadline", "heard", "lag", "lag_before", "lag_left", "last", "late", "late_in_a_row", "measured",
+        "next", "node", "number", "quantity", "queued", "resume", "rhythm", "step", "value",
+    )  # fmt: skip
+
+    def __init__(self, node: str, quantity: str, number: int, period_s: float | None) -> None:
+        self.node, self.quantity = node, quantity
+        self.number = number
+        """In the kernel."""
+        self.rhythm = Rhythm(period_s)
+        self.value = math.nan
+        """The last measured one."""
+        self.last = self.measured = self.late = -math.inf
+        self.heard = math.inf
+        self.next = math.inf
+        """When the first reading that is neither here nor dealt with was due."""
+        self.step = 0.0
+        self.deadline = self.queued = math.inf
+        self.lag = self.lag_before = -math.inf
+        self.lag_left = self.late_in_a_row = 0
+        self.resume: tuple[float, float] | None = None  # `last` and `next` before time went back
+
+
+Gap = tuple[float, Flag, list[Series]]
+"""Series whose readings were due at one time, and what to give in their place."""
+
+
+class Schedule:
+    def __init__(self, max_gap_s: float | None = None) -> None:
+        self._max_gap_s = max_gap_s
+        # A reading only moves `deadline`; the heap entry is put right when it comes up.
+        self._heap: list[tuple[float, int, Series]] = []
+        self._serial = count()
+        self._final = False
+
+    def next_deadline(self) -> float:
+        """Nothing is overdue before this."""
+        return self._heap[0][0] if self._heap else math.inf
+
+    def longest_gap_s(self, series: Series) -> float:
+        return longest_gap_s(series.rhythm.typical_s(), self._max_gap_s)
+
+    def overdue(self, now: float) -> Iterator[Gap]:
+        """In order of deadline. Series due together come together, as the order of their fills matters."""
+        while first := self._pop(now):
+            due, batch = first.next, [first]
+            while other := self._pop(now, due, first.step / 1000):
+                batch.append(other)
+            yield from self._give_up_on(due, batch)
+
+    def until(self, time: float, everything: list[Series]) -> Iterator[Gap]:
+        """At the end of the input: all that was due by `time`, since it can no longer come."""
+        self._final = True
+        for series in everything:
+            self._plan(series)
+        yield from self.overdue(time)
+        self._final = False
+        for series in everything:
+            self._plan(series)
+
+    def skipped(self, series: Series, time: float) -> Iterator[Gap]:
+        """What a reading at `time` shows to be lost, where the clock has not shown it yet."""
+        if (
+            series.resume and time >= series.resume[0]
+        ):  # it was a backlog, and the present has been dealt with
+            series.next, series.resume = max(series.next, series.resume[1]), None
+        while series.next + series.step / 2 < time:
+            yield from self._give_up_on(series.next, [series])
+
+    def arrive(self, series: Series, time: float, delay: float, value: float) -> None:
+        """Takes a reading that is no older than the series' last. NaN is a failed read."""
+        rhythm = series.rhythm
+        rhythm.observe(time, value)
+        series.last, series.late_in_a_row = time, 0
+        if value == value:
+            series.measured, series.value = time, value
+        if not series.lag_left:
+            series.lag_before, series.lag, series.lag_left = series.lag, delay, _LAG_SPAN
+        elif delay > series.lag:
+            series.lag = delay
+        series.lag_left -= 1
+
+        step = rhythm.period or self._unperiodic_step(series)
+        following = rhythm.anchor + step
+        if rhythm.period and following + step / 2 < series.next < math.inf and step > series.step / 1.5:
+            following += round((series.next - following) / step) * step  # fills went out before it came
+        series.step, series.next = step, following if step and series.measured > -math.inf else math.inf
+        self._plan(series)
+
+    def arrive_late(self, series: Series, time: float, value: float) -> bool:
+        """Takes a reading older than the last. True if the series must start again from it."""
+        series.late_in_a_row = series.late_in_a_row + 1 if time > series.late else 1
+        series.late = time
+        if series.late_in_a_row < _LATE_IN_A_ROW:
+            series.rhythm.observe_late(time, value)
+            return False
+        series.resume = series.resume or (series.last, series.next if series.next < math.inf else series.last)
+        series.rhythm.restart()
+        series.next, series.last, series.measured = math.inf, -math.inf, -math.inf
+        return True
+
+    def missed_while_learning(self, series: Series) -> Iterator[tuple[float, float, float]]:
+        """Once the period is first known: each lost time, and the time and value of the reading before."""
+        rhythm, longest = series.rhythm, self.longest_gap_s(series)
+        for (start, before), (end, _) in pairwise(zip(rhythm.times, rhythm.values, strict=True)):
+            steps = round((end - start) / rhythm.period) if before == before else 0
+            for k in range(1, steps):
+                if k * rhythm.period > longest + rhythm.period / 20:
+                    break
+                yield start + k * (end - start) / steps, start, before
+
+    def suspend(self, series: Series) -> None:
+        """Nothing more is due until the series is heard again."""
+        series.deadline = series.next = math.inf
+
+    def _unperiodic_step(self, series: Series) -> float:
+        """An irregular series is held at about its own rate. A new one only ever expires."""
+        typical, longest = series.rhythm.typical_s(), self.longest_gap_s(series)
+        if series.rhythm.irregular:
+            return max(typical, min(longest, 3600) / _MOST_HELD)
+        return max(longest, 6 * typical) + typical if typical and longest < math.inf else 0.0
+
+    def _plan(self, series: Series) -> None:
+        step = series.step
+        lag = series.lag if series.lag > series.lag_before else series.lag_before
+        if abs(lag) <= step / 5:  # it fits in the grace, and aligned series keep equal deadlines
+            lag = 0.0
+        wait = -step / 1000 if self._final else step / 2 + lag
+        series.deadline = deadline = series.next + wait
+        if deadline < series.queued:
+            series.queued = deadline
+            heappush(self._heap, (deadline, next(self._serial), series))
+
+    def _pop(self, now: float, due: float = 0.0, within: float = math.inf) -> Series | None:
+        heap = self._heap
+        while heap and heap[0][0] <= now:
+            queued, serial, series = heap[0]
+            if queued != series.queued:
+                heappop(heap)
+            elif series.deadline == math.inf:
+                series.queued = math.inf
+                heappop(heap)
+            elif series.deadline > queued:
+                series.queued = series.deadline
+                heapreplace(heap, (series.deadline, serial, series))
+            elif abs(series.next - due) <= within:
+                series.queued = math.inf
+                return heappop(heap)[2]
+            else:
+                break
+        return None
+
+    def _give_up_on(self, due: float, batch: list[Series]) -> Iterator[Gap]:
+        by_flag: dict[Flag, list[Series]] = {}
+        for series in batch:
+            rhythm = series.rhythm
+            silence = due - series.measured - abs(rhythm.anchor - series.last)
+            if silence > self.longest_gap_s(series) + series.step / 20 or not (
+                rhythm.period or rhythm.irregular
+            ):
+                flag, series.next = Flag.MISSING, math.inf
+            else:
+                flag = Flag.FILLED if rhythm.period else Flag.HELD
+                series.next += series.step
+            by_flag.setdefault(flag, []).append(series)
+            self._plan(series)
+        for flag, group in by_flag.items():
+            yield due, flag, group

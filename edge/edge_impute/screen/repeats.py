@@ -1,0 +1,103 @@
+"""Drops the second and third copy of a packet, and never a steady reading from a fast sensor.
+
+A copy has the same readings as a recent packet and the same time stamp or sequence number. Failing
+those, it comes within two seconds, and in under half the time that this node's real packets take.
+"""
+
+import math
+from collections import deque
+from dataclasses import replace
+
+from ..records import Packet
+
+WINDOW_S = 2.0
+_REMEMBERED = 12  # packets; an Oscilloscope frame is ten
+_SPACINGS = 8
+
+
+class _Stream:
+    __slots__ = ("doubtful", "heard", "kept", "latest", "spacings")
+
+    def __init__(self, at: float, packet: Packet) -> None:
+        self.kept = deque([(at, packet)], _REMEMBERED)
+        self.latest = self.heard = at  # of packets kept, and of all
+        self.spacings: deque[float] = deque(maxlen=_SPACINGS)
+        self.doubtful: list[tuple[float, float, Packet]] = []  # dropped before the spacing was known
+
+
+class Repeats:
+    def __init__(self) -> None:
+        self.count = 0
+        self._streams: dict[tuple[str, str], _Stream] = {}
+
+    def screen(self, packet: Packet, quantity: str, arrival_s: float) -> list[Packet]:
+        """The packet, unless it is a copy, after any earlier ones that now prove not to have been.
+
+        `quantity` is the packet's first: a node may send each in a packet of its own.
+        """
+        at = arrival_s if packet.time is None else packet.time
+        stream = self._streams.get((packet.node, quantity))
+        if stream is None:
+            self._streams[packet.node, quantity] = _Stream(at, packet)
+            return [packet]
+        spacing, stream.heard = at - stream.heard, at
+        if at - stream.latest <= WINDOW_S:
+            if _is_certain_copy(stream, at, packet):
+                self.count += 1
+                return []
+            then, last = stream.kept[-1]
+            if (
+                packet.readings == last.readings
+                and packet.sequence == last.sequence
+                and 0 <= at - then <= WINDOW_S
+            ):
+                if at - then < min(stream.spacings, default=math.inf) / 2:
+                    self.count += 1
+                    if len(stream.spacings) < _SPACINGS and len(stream.doubtful) < 4096:
+                        stream.doubtful.append((at, spacing, packet))
+                    return []
+                spacing = -1  # a steady reading says nothing new about the spacing
+        if spacing >= 0:
+            stream.spacings.append(spacing)
+        stream.kept.append((at, packet))
+        if at > stream.latest:
+            stream.latest = at
+        if not stream.doubtful:
+            return [packet]
+        return [*self._acquit(stream, min(stream.spacings) / 2, arrival_s), packet]
+
+    def finish(self, arrival_s: float) -> list[Packet]:
+        """Where the spacing never became known, packets a second apart get the benefit of the doubt."""
+        streams = [each for each in self._streams.values() if not each.spacings]
+        return [packet for stream in streams for packet in self._acquit(stream, 1.0, arrival_s)]
+
+    def forget(self, node: str, quantity: str) -> None:
+        self._streams.pop((node, quantity), None)
+
+    def _acquit(self, stream: _Stream, least_s: float, arrival_s: float) -> list[Packet]:
+        real = [
+            packet if packet.time is not None else replace(packet, age_s=packet.age_s + arrival_s - at)
+            for at, spacing, packet in stream.doubtful
+            if spacing >= least_s
+        ]
+        settled = len(stream.spacings) == _SPACINGS
+        stream.doubtful = [] if settled else [each for each in stream.doubtful if each[1] < least_s]
+        self.count -= len(real)
+        return real
+
+
+def _is_certain_copy(stream: _Stream, at: float, packet: Packet) -> bool:
+    if packet.sequence is not None:
+        within_s = WINDOW_S
+    elif packet.time is not None and at <= stream.latest:
+        within_s = 0.0
+    else:
+        return False
+    for then, earlier in stream.kept:
+        if (
+            earlier.sequence == packet.sequence
+            and abs(at - then) <= within_s
+            and earlier.readings == packet.readings
+        ):
+            return True
+    return False

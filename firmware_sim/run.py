@@ -1,0 +1,88 @@
+"""One run of the simulator: traffic, through the radio, out of the port."""
+
+import argparse
+import math
+import sys
+from contextlib import ExitStack, closing
+from dataclasses import fields
+
+from edge_impute.decoders import Decoder
+from edge_impute.diagnosis import skipped_packets
+from edge_impute.errors import UserError
+
+from .formats import FORMATS, Style
+from .logs import read_log
+from .player import play, to_stdout
+from .pty_link import PtyLink
+from .radio import Faults, transmit
+from .score import Withheld
+from .traffic import Traffic
+
+_SHORTEST_REAL_PERIOD_S = 0.05  # below this, a busy machine blurs arrival times beyond use
+
+
+def report(message: str) -> None:
+    print(f"firmware_sim: {message}", file=sys.stderr, flush=True)
+
+
+def _traffic(args: argparse.Namespace) -> Traffic:
+    if args.command == "synth":
+        from .synth import simulate  # NumPy is slow to import, and a replay does without
+
+        traffic = simulate(
+            args.nodes, args.period, args.duration, args.start, args.faults, args.aligned, args.seed
+        )
+    else:
+        decoder = Decoder("auto", args.timezone, args.columns, args.date_order, report)
+        traffic = read_log(args.log, decoder, args.period, args.start)
+        if decoder.skipped:
+            report(f"{args.log}: {skipped_packets(decoder)}")
+    if unknown := [name for name in args.quantities or () if name not in traffic.quantities]:
+        raise UserError(f"no quantity {unknown[0]!r}; there are {', '.join(traffic.quantities)}")
+    traffic.quantities = args.quantities or traffic.quantities
+    return traffic
+
+
+def _speed(args: argparse.Namespace, traffic: Traffic) -> float:
+    speed: float = args.speed or (1.0 if args.link else math.inf)
+    fastest = max(traffic.period_s / _SHORTEST_REAL_PERIOD_S, 1.0)
+    if args.link and (args.format == "tinyos" or args.no_stamps) and speed > fastest:
+        report(f"without time stamps, arrival times must mean something: slowing to --speed {fastest:g}")
+        return fastest
+    return speed
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.no_stamps and args.format == "intel":
+        raise UserError("Intel lines always have time stamps; drop --no-stamps or choose another --format")
+    with ExitStack() as stack:
+        # The link comes first, so that a gateway started at the same moment finds it.
+        link = stack.enter_context(closing(PtyLink(args.link))) if args.link else None
+        traffic = _traffic(args)
+        speed = _speed(args, traffic)
+        wire = FORMATS[args.format](
+            traffic, Style(not args.no_stamps, args.sequence, args.timezone, traffic.period_s / speed)
+        )
+        if wire.note:
+            report(wire.note)
+        try:
+            if args.withheld and not Withheld.may_overwrite(args.withheld):
+                raise UserError(f"{args.withheld} exists and is no earlier record; choose another --withheld")
+            file = stack.enter_context(open(args.withheld, "w", encoding="utf-8")) if args.withheld else None
+        except OSError as error:
+            raise UserError(f"cannot write {args.withheld}: {error.strerror}") from None
+        withheld = Withheld(file)
+        faults = Faults(**{each.name: getattr(args, each.name) for each in fields(Faults)})
+        transmissions = transmit(traffic, wire, faults, args.seed, withheld.add)
+        if link:
+            report(f"{args.link} is ready; read it with: edge-impute --port {args.link}")
+            link.greeting = wire.greeting
+            link.wait_for_reader()
+            play(transmissions, speed, link.write)
+            if file:
+                file.flush()
+            link.drain()
+        else:
+            to_stdout(wire.greeting)
+            play(transmissions, speed, to_stdout)
+        report(f"done; {withheld.packets} packets withheld")
