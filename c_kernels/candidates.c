@@ -109,12 +109,12 @@ static void refresh(ei_network *net, int32_t id, double reach) {
 void ei_close_sample(ei_network *net, int32_t id, double next_time) {
     ei_candidates *list = &net->candidates[id];
     const ei_series *s = &net->series[id];
-    if (!list->pending) return;
+    const int32_t count = list->count, row = list->oldest;
+    if (!list->pending || count <= 0) return;
     list->pending = 0;
 
     const double time = s->time[s->newest], value = s->value[s->newest];
     const double reach = (s->period > 0 ? s->period : next_time - time) / 2;
-    const int32_t count = list->count, row = list->oldest;
     double theirs[EI_CANDIDATES], stale[EI_CANDIDATES];
     for (int32_t c = 0; c < count; c++) theirs[c] = ei_look(&net->series[list->id[c]], time, reach);
     for (int32_t c = 0; c < count; c++) { /* no branches or calls, so that it vectorises */

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import partial
@@ -145,11 +145,11 @@ def _refuse(names: Iterable[str], allowed: str, complaint: str) -> None:
             raise UserError(f"{complaint} {name!r}; choose another --format, or pick with --quantities")
 
 
-FORMATS = {
-    "json": partial(Format),
+FORMATS: dict[str, Callable[[Traffic, Style], Format]] = {
+    "json": Format,
     "kv": partial(Pairs, joiner=":", separator=","),
     "key=value": partial(Pairs, joiner="=", separator=" "),
-    "csv": partial(Csv),
-    "intel": partial(Intel),
-    "tinyos": partial(TinyOS),
+    "csv": Csv,
+    "intel": Intel,
+    "tinyos": TinyOS,
 }

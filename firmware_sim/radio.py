@@ -12,7 +12,10 @@ from edge_impute.records import Packet
 from .formats import Format
 from .traffic import Traffic
 
-BOOT_BANNER = b"\r\n\x00\xfe\xf8\r\nrst:0x3 (SW_RESET),boot:0x13\r\nload:0x3fff0030,len:1184\r\nbase station starting, please wait\r\n"
+BOOT_BANNER = (
+    b"\r\n\x00\xfe\xf8\r\nrst:0x3 (SW_RESET),boot:0x13\r\nload:0x3fff0030,len:1184\r\n"
+    b"base station starting, please wait\r\n"
+)
 _REPEAT_AFTER_S = 0.05
 _REBOOT_S = 3.0
 

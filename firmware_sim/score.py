@@ -100,6 +100,7 @@ def table(scores: dict[str, Score]) -> str:
     for quantity, each in scores.items():
         line = f"{quantity:16}{each.withheld:9}{len(each.errors):9}"
         if each.errors:
-            line += f"{fmean(each.errors):12.4g}{fmean(each.last_value_errors):12.4g}{each.inside / len(each.errors):13.0%}"
+            line += f"{fmean(each.errors):12.4g}{fmean(each.last_value_errors):12.4g}"
+            line += f"{each.inside / len(each.errors):13.0%}"
         lines.append(line)
     return "\n".join(lines)

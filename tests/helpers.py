@@ -1,12 +1,25 @@
 """What many tests share."""
 
+import csv
+import io
+import math
 import os
+import subprocess
+import sys
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from edge_impute.decoders import Decoder
+from edge_impute.gateway import Gateway
+from edge_impute.records import Flag, Packet
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+BIN = Path(sys.executable).parent
+T0 = 1772359200.0  # 2026-03-01T10:00:00Z
 
 
 def require(present, what):
@@ -19,3 +32,98 @@ def shared(name):
     path = SHARED / "data" / name
     require(path.exists(), f"the shared data file {name}")
     return path
+
+
+def shared_network(name):
+    path = shared(f"networks/{name}.csv")
+    names = path.read_text().partition("\n")[0].split(",")[1:]
+    return names, np.genfromtxt(path, delimiter=",", skip_header=1)[:, 1:]
+
+
+def network(nodes, epochs, quantities=1, seed=0):
+    """Names and a complete (epochs, series) matrix: a shared walk, an offset for each node, and noise."""
+    rng = np.random.default_rng(seed)
+    walk = rng.normal(0, 0.2, (epochs, quantities, 1)).cumsum(axis=0)
+    values = (
+        20 + walk + rng.normal(0, 1, (quantities, nodes)) + rng.normal(0, 0.03, (epochs, quantities, nodes))
+    )
+    return [f"{n}/q{q}" for q in range(quantities) for n in range(nodes)], values.reshape(epochs, -1)
+
+
+def hide(values, share, seed=0):
+    return np.where(np.random.default_rng(seed).random(values.shape) < share, np.nan, values)
+
+
+def decode(data, **options):
+    """(node, time, readings) of each packet, and the decoder."""
+    decoder = Decoder(**options)
+    packets = decoder.feed(data.encode() if isinstance(data, str) else data) + decoder.finish()
+    return [(each.node, each.time, each.readings) for each in packets], decoder
+
+
+def wave(t):
+    return round(20 + 3 * math.sin(t / 5000) + 0.2 * math.sin(t * 1.7), 3)
+
+
+def packet(node, t, value=None, **options):
+    """A stamped reading, `t` seconds after T0."""
+    return Packet(str(node), {"temperature": wave(t) if value is None else value}, T0 + t, **options)
+
+
+class Run:
+    """A gateway and its output. Times are given and returned in seconds after T0."""
+
+    def __init__(self, live=False, **options):
+        self.notices, self.records, self.emitted_at = [], [], []
+        self.gateway = Gateway(live=live, report=self.notices.append, **options)
+        self.now = self.wall_step = 0.0
+
+    def _keep(self, records):
+        for record in records:
+            self.records.append(record)
+            self.emitted_at.append(self.now)
+
+    def replay(self, packets):
+        self._keep(self.gateway.receive(packets, 0.0, T0))
+        self._keep(self.gateway.finish(True))
+        return self
+
+    def wait_until(self, t):
+        """Wakes the gateway whenever it asks to be woken, as the real loop does."""
+        while (wake := self.now + max(self.gateway.patience_s(), 0.001)) < t:
+            self.now = wake
+            self._keep(self.gateway.wait(wake, T0 + wake + self.wall_step))
+        self.now = t
+
+    def send(self, t, *packets):
+        self.wait_until(t)
+        self._keep(self.gateway.receive(packets, t, T0 + t + self.wall_step))
+
+    def times(self, flag, node=None):
+        chosen = [each for each in self.records if each.flag == flag and node in (None, each.node)]
+        return sorted(round(each.time - T0, 3) for each in chosen)
+
+    def filled(self, node=None):
+        return self.times(Flag.FILLED, node)
+
+
+def command(name, *args, stdin=b"", zone="UTC", **options):
+    return subprocess.run(
+        [BIN / name, *map(str, args)],
+        input=stdin,
+        capture_output=True,
+        env=os.environ | {"TZ": zone},
+        **options,
+    )
+
+
+def rows(output):
+    text = output.read_text() if isinstance(output, Path) else output.decode()
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def eventually(condition, within_s=30):
+    give_up = time.monotonic() + within_s
+    while not condition():
+        assert time.monotonic() < give_up, "it never happened"
+        time.sleep(0.01)

@@ -27,7 +27,8 @@ def summary(gateway: Gateway, decoder: Decoder) -> str:
     counts = [
         f"{gateway.flags[flag]} {FLAG_NAMES[flag]}" for flag in Flag if gateway.flags[flag] or flag in always
     ]
-    parts = [f"{len(gateway.roster.nodes)} nodes, {gateway.roster.size} series: {', '.join(counts)}"]
+    nodes = len(gateway.roster.nodes)
+    parts = [f"{nodes} node{'s' * (nodes != 1)}, {gateway.roster.size} series: {', '.join(counts)}"]
     if gateway.repeats:
         parts.append(f"{gateway.repeats} repeats dropped")
     if decoder.skipped:

@@ -93,7 +93,7 @@ class Gateway:
             yield from self._measured(packet)
         if input_ended:
             yield from self._account_for(self._clock.finish())
-            yield from self._fill(self._schedule.until(self._clock.reached, list(self.roster)))
+            yield from self._fill(self._schedule.until(self._clock.end(), list(self.roster)))
 
     def _set_time(self, monotonic_s: float, wall_s: float) -> None:
         self._monotonic_s, self._wall_s = monotonic_s, wall_s

@@ -18,7 +18,7 @@ from .sources import Disconnected, Source
 _QUIET_S = 0.005  # a pause this long shows that no backlog is waiting
 _LONGEST_SLEEP_S = 60.0
 _NOISE_AFTER_S = 2.0
-_FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 5.0
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 2.0
 _BATCH = 4096  # records; a long outage in a large network is written piece by piece
 
 

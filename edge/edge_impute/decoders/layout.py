@@ -23,6 +23,7 @@ _PLACES = "sensor name room location site"  # the node, unless something above i
 _QUANTITIES = "quantity variable metric field measurement sensor type"  # beside a column named value
 _OUR_OWN = frozenset({"filled", "held", "missing"})
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]").search
+_TIME_OF_DAY = re.compile(r"\s*\d\d?[:.]\d\d(?!\.\d{4})").match
 _IN_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 
 
@@ -123,8 +124,8 @@ class Layout:
         stamp = fields[self.time]
         if stamp is None:
             return None
-        if self._date is not None and type(stamp) is str and ":" in stamp[:3].replace(".", ":"):
-            stamp = f"{fields[self._date]} {stamp}"
+        if self._date is not None and type(stamp) is str and _TIME_OF_DAY(stamp):
+            stamp = f"{str(fields[self._date]).strip()} {stamp.strip()}"
         if self._utc and type(stamp) is str and re.search(r" [\d:.]+:[\d.]+$|T[\d:.]+$", stamp):
             stamp += "Z"
         return self._stamps.seconds(stamp, stream)

@@ -111,7 +111,12 @@ class Table(LineFormat):
         numeric = sum(1 for name in names if _NUMERIC(name) and "/" not in name)
         data_like = numeric and (_NUMERIC(names[0]) or delimiter == " ")
         possible = len(names) > 1 and not data_like and not self._context.columns
-        header = _Header(names, delimiter, self._context) if possible else None
+        try:
+            header = _Header(names, delimiter, self._context) if possible else None
+        except BadPacket:
+            if self._proposed and self._proposed.keyed:  # a row of units may well repeat itself
+                return True
+            raise
         if header and (header.keyed or not (numeric or delimiter == " " or ":" in line or "=" in line)):
             if header.keyed or not (self._proposed and self._proposed.keyed):  # not a row of units
                 self._proposed = header

@@ -1,7 +1,7 @@
 """NI with greedy ordering, as plainly as arrays allow. The C kernel is tested against this file.
 
 It compares every pair of series, so it suits the tens that a cluster head hears. ulab has no `isnan`,
-`prod`, `@`, integer-array indexing or dependable 2-D `where`, so absence is a mask of zeros and ones.
+`prod`, `@`, integer-array indexing or dependable `where`, so absence is a mask of zeros and ones.
 """
 
 from .arrays import np
@@ -21,8 +21,9 @@ ROUNDING = 1e-9  # smaller differences are ties, as in the kernel
 
 
 def _sample(values: "Array") -> "Sample":
-    present = np.isfinite(values)
-    return np.where(present, values, 0.0), present * 1.0
+    zeroed, present = values.copy(), np.isfinite(values) * 1.0
+    zeroed[present == 0.0] = 0.0
+    return zeroed, present
 
 
 def _squared_differences(samples: "Sequence[Sample]", count: int) -> "tuple[Array, Array]":
@@ -97,7 +98,7 @@ class NI:
                 weights = similarity[i] * present
                 filled[i] = values[i] = weighted_mean(weights, values) if np.any(weights) else self._last[i]
                 present[i] = 1.0
-        self._last = np.where(present > 0.0, values, self._last)
+        self._last = values + (1.0 - present) * self._last
         self._history.append((values, present))
         del self._history[:-HISTORY]
         return filled

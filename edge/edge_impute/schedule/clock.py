@@ -19,7 +19,6 @@ Placed = tuple[float, float, Packet]
 
 class _Node:
     __slots__ = (
-        "base",
         "jumped",
         "last",
         "lead",
@@ -28,6 +27,7 @@ class _Node:
         "pace",
         "parked",
         "stamped",
+        "then",
         "usual",
         "vote",
     )
@@ -36,7 +36,7 @@ class _Node:
         self.offset = offset
         self.stamped = True
         self.last = self.vote = -math.inf
-        self.monotonic = self.base = 0.0  # both as of its last packet
+        self.monotonic = self.then = 0.0  # the monotonic clock and this one, at its last packet
         self.usual = 0.0  # step from one packet to the next
         self.lead = 0.0  # over the clock
         self.pace = 0  # 2 or more: its stamps keep pace with real time, so this is no replay
@@ -54,8 +54,7 @@ class Clock:
         self._alone = 0  # packets in a row from the last voter
         self._parking: dict[_Node, None] = {}
         self.now = math.nan
-        self.reached = -math.inf
-        """The latest time of a packet that was in step with the clock."""
+        self._reached = -math.inf  # the latest time of a packet that was in step with the clock
 
     def tick(self, monotonic_s: float, wall_s: float) -> None:
         self._monotonic = monotonic_s
@@ -67,6 +66,10 @@ class Clock:
         state = self._nodes[node]
         return round(time - (state.offset if state.stamped else self.now - self._wall_s), 3)
 
+    def end(self) -> float:
+        """How far the input has got."""
+        return min(self._reached, max((node.last for node in self._nodes.values()), default=-math.inf))
+
     def forget(self, node: str) -> None:
         if state := self._nodes.pop(node, None):
             self._parking.pop(state, None)
@@ -77,7 +80,7 @@ class Clock:
         node = self._nodes.get(packet.node) or self._join(packet)
         node.stamped = stamp is not None
         if stamp is None:
-            self.reached = self.now
+            self._reached = node.last = self.now
             return [(self.now - packet.age_s, packet.age_s, packet)]
         placed = self._settle_jump(node, node.jumped, stamp) if node.jumped else []
         time = stamp + node.offset
@@ -87,6 +90,12 @@ class Clock:
                 return [(self.now + node.lead, -node.lead, packet)]
             return [(time, self.now - time, packet)]
 
+        if abs(time - self.now) >= _YEAR_S and not node.parked:
+            shared = self._offset(stamp, self.now, math.inf)
+            if (
+                abs(stamp + shared - self.now) <= 2 + 4 * node.usual
+            ):  # its clock has been set, and now agrees with another's
+                node.offset, time = shared, stamp + shared
         if abs(time - self.now) < _YEAR_S:
             self._vote(node, time)
             if self._parking:
@@ -152,7 +161,7 @@ class Clock:
             self._drop_parked(node)
             return []
         jumped_time = jumped_stamp + node.offset
-        if abs(jumped_time - then) >= _YEAR_S or self.reached - then >= step / 2 > 0:
+        if abs(jumped_time - then) >= _YEAR_S or self._reached - then >= step / 2 > 0:
             node.offset = self._offset(jumped_stamp, then + node.usual / 2, 1 + node.usual)
         elif len(self._nodes) == 1:
             self._advance(jumped_time)
@@ -168,18 +177,25 @@ class Clock:
             self._alone = 0
         if time <= self.now:
             return
-        if node.base == self._base and node.usual and time > node.last:
-            # Nobody has moved the clock since this node's last packet, so its own step counts.
-            if len(self._nodes) == 1:
-                most = 3600 + 8 * node.usual
-                step = time - node.last if time - node.last <= most else 0
-            else:
-                step = min(time - node.last, node.usual * (8 if self._alone >= _VOTERS else 1.25))
-            self._advance(min(time, self._base + node.monotonic + step))
+        step = time - node.last
+        if len(self._nodes) == 1:
+            if step <= 3600 + 8 * node.usual:
+                self._advance(time)
+            return
+        # A node's own step counts, up to about a period of the faster of it and the one before.
+        usual = (
+            min(node.usual, voters[-2].usual or node.usual)
+            if self._alone == 0 and len(voters) > 1
+            else node.usual
+        )
+        most = usual * (8 if self._alone >= _VOTERS else 1.25)
+        self._advance(min(time, node.then + step, self.now + most))
         if time > self.now and len(votes := sorted([each.vote for each in set(voters)])) > 1:
+            before = self.now
             self._advance(votes[(len(votes) - 1) // 2] + self._monotonic)
-        elif len(self._nodes) == 1 and not node.usual and time - self.now <= 3600:
-            self._advance(time)
+            for each in voters:
+                if before < each.last <= self.now:  # it was not early after all
+                    each.then = each.last
 
     def _advance(self, time: float) -> None:
         if time > self.now:
@@ -197,15 +213,15 @@ class Clock:
                 node.pace -= 1
         if step:
             node.last, node.monotonic = time, self._monotonic
-        node.base = self._base
+        node.then = now
         if time <= now:
             node.lead = 0.0
-            if time > self.reached:
-                self.reached = time
+            if time > self._reached:
+                self._reached = time
             return time, now - time, packet
         node.lead = time - now
-        if node.lead <= 2 + 4 * node.usual and now > self.reached:
-            self.reached = now
+        if node.lead <= 2 + 4 * node.usual and now > self._reached:
+            self._reached = now
         # Only a live node can be early; in a replay it is the clock that lags.
         return time, -node.lead if node.pace >= 2 else 0.0, packet
 

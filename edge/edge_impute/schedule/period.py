@@ -8,6 +8,7 @@ from itertools import pairwise
 SHORTEST_S = 0.005
 _JITTERS = (0.01, 0.03, 0.08, 0.17)  # standard deviations of an interval, in periods
 _STRAYS = 0.1  # the share of intervals that a reboot or an extra reading may spoil
+_FEW = 16
 _FARTHEST = 8  # periods; in a longer interval the period's own error has added up too far
 
 
@@ -24,7 +25,13 @@ def best_period(intervals: tuple[float, ...]) -> tuple[float, float]:
             continue
         period = _refined(_refined(seed, intervals, 2), intervals, _FARTHEST)
         singles = sum(0.5 < interval / period < 1.5 for interval in intervals)
-        if singles >= max(2, len(intervals) / 4) and (found := evidence_for(period, intervals)) > evidence:
+        # Among few intervals, one that doesn't fit more likely betrays a shorter period than a reboot.
+        misfit = len(intervals) < _FEW and any(
+            0.3 < each / period % 1 < 0.7 for each in intervals if each < _FARTHEST * period
+        )
+        if misfit or singles < max(2, len(intervals) / 4):
+            continue
+        if (found := evidence_for(period, intervals)) > evidence:
             best, evidence = period, found
     return best, evidence
 

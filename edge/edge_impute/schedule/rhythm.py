@@ -8,7 +8,7 @@ from .period import best_period, evidence_for, quiet_gaps
 
 _WINDOW = 48  # intervals remembered
 _CONVINCED = 8.0  # evidence for a first period: four exact intervals, or about twenty rough ones
-_CONVERTED = 14.0  # and for one in a series that had seemed irregular, as that is asked again and again
+_CONVERTED = 11.0  # and for one in a series that had seemed irregular, as that is asked again and again
 _QUIET_GAPS = 4
 _AUDIT_EVERY = 12  # odd intervals
 
@@ -97,7 +97,7 @@ class Rhythm:
                     self._adopt(period, recent)
                 self.irregular |= quiet >= _QUIET_GAPS
                 return
-        self.irregular |= count >= (12 if evidence < -2 else _WINDOW)
+        self.irregular |= count >= (20 if evidence < -2 else _WINDOW)
 
     def _doubt(self) -> None:
         """After a loss or a reading off its time: has the period changed, or was there never one?"""

@@ -16,11 +16,12 @@ _SPACINGS = 8
 
 
 class _Stream:
-    __slots__ = ("doubtful", "heard", "kept", "latest", "spacings")
+    __slots__ = ("doubtful", "heard", "kept", "latest", "spaced", "spacings")
 
     def __init__(self, at: float, packet: Packet) -> None:
         self.kept = deque([(at, packet)], _REMEMBERED)
         self.latest = self.heard = at  # of packets kept, and of all
+        self.spaced = at  # when a spacing was last taken
         self.spacings: deque[float] = deque(maxlen=_SPACINGS)
         self.doubtful: list[tuple[float, float, Packet]] = []  # dropped before the spacing was known
 
@@ -56,8 +57,10 @@ class Repeats:
                     if len(stream.spacings) < _SPACINGS and len(stream.doubtful) < 4096:
                         stream.doubtful.append((at, spacing, packet))
                     return []
-                spacing = -1  # a steady reading says nothing new about the spacing
+                if at - stream.spaced <= WINDOW_S:
+                    spacing = -1  # it may yet be a copy, which must not become the measure of copies
         if spacing >= 0:
+            stream.spaced = at
             stream.spacings.append(spacing)
         stream.kept.append((at, packet))
         if at > stream.latest:

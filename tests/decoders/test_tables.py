@@ -1,0 +1,88 @@
+"""Tables as people save them."""
+
+import gzip
+from datetime import UTC
+
+import pytest
+
+from helpers import T0, decode, shared
+
+EXPECTED = [("7", T0, {"a": 21.5, "b": 40}), ("8", T0 + 60, {"a": -1234.5})]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,node,a,b\n2026-03-01T10:00:00Z,7,21.5,40\n2026-03-01T10:01:00Z,8,-1234.5,\n",
+        "\ufeffTIME;Node;a;b\r\n01.03.2026 10:00;7;21,5;40\r\n\r\n;;;\r\n01.03.2026 10:01;8;-1.234,5;NA\r\n",
+        "Lab log, March\n\ntime\tnode\ta\tb\n1772359200\t7\t21.5\t40\n1772359260\t8\t-1234.5\t\n",
+        'sep=,\n"time","node","a","b"\n"2026/03/01 10:00","7","21,5","40"\n"2026/03/01 10:01","8","-1234,5",""',
+        "# by the gate\ndate, time, mote, a, b,,\n,,,°C,%,,\n2026-03-01, 10:00:00, 7, 21.5, 40,,\n"
+        "2026-03-01, 10:01:00, 8, \u22121234.5, -,,\n",
+        "time node a b\n1772359200   7 21,5 40\n1772359260   8 -1234,5 -\n",
+        "time|node|a|b\n1 Mar 2026 10:00|7|2.15e1|+40\n1 Mar 2026 10:01|8|-1234.50|\n",
+        "time,7/a,7/b,8/a\n1772359200,21.5,40,\n1772359260,,,-1234.5\n",
+        ",7/a,7/b,8/a\n2026-03-01 10:00:00,21.5,40,\n2026-03-01 10:01:00,,,-1234.5\n",
+        "time,node,a,b\n1772359200,7,21.5,40\nready,steady,go,now\ntime,node,a,b\n1772359260,8,-1234.5,\n",
+    ],
+)
+def test_every_way_of_saving_gives_the_same_packets(text):
+    assert decode(text, zone=UTC)[0] == EXPECTED
+
+
+def test_columns_can_be_named_and_skipped():
+    text = "1772359200000 x 7 21,5 40\n1772359260000 y 8 -1234,5 -\n"
+    assert decode(text, columns=["time", "-", "node", "a", "b"])[0] == EXPECTED
+
+
+def test_debug_text_does_not_rename_the_columns():
+    packets, _ = decode("temperature,humidity\n20,40\nsensor ready, starting\n21,41\n")
+    assert [readings for *_, readings in packets] == [
+        {"temperature": 20, "humidity": 40},
+        {"temperature": 21, "humidity": 41},
+    ]
+
+
+def test_unnamed_dates_and_words_are_the_time_and_the_node():
+    packets, _ = decode("Zeit;Raum;a\n2026-03-01T10:00:00Z;Küche;21,5\n")
+    assert packets == [("Küche", T0, {"a": 21.5})]
+
+
+def test_numbered_columns_are_nodes_and_a_unit_is_no_node():
+    packets, _ = decode("time,001,002,wind (m/s)\n1772359200,1,2,3\n")
+    assert packets == [("001", T0, {"value": 1}), ("002", T0, {"value": 2}), ("local", T0, {"wind (m/s)": 3})]
+
+
+def test_the_gateways_own_fills_are_never_read_as_measurements():
+    text = (
+        "time,node,quantity,value,flag,low,high,raw\n"
+        "2026-03-01T10:00:00Z,7,a,21.5,measured,,,\n2026-03-01T10:01:00Z,7,a,21.6,filled,21,22,\n"
+        "2026-03-01T10:02:00Z,7,a,21.5,held,,,\n2026-03-01T10:03:00Z,7,a,,missing,,,\n"
+        '{"time":1772359200,"node":"7","quantity":"a","value":21.6,"flag":"filled","low":21,"high":22}\n'
+    )
+    assert decode(text)[0] == [("7", T0, {"a": 21.5})]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("time,a\n01/02/2026 10:00,1\n13/02/2026 10:00,1\n", "ambiguous date"),
+        ('time,a\n1772359200,"1,234"\n', "ambiguous number"),
+        ("1772359200,7,21.5\n", "numbers without a header"),
+        ("time,node,a\n1772359200,7,21,5\n", "wrong number of fields"),
+        ("time,a,a\n", "name used twice"),
+    ],
+)
+def test_what_cannot_be_known_is_refused_by_name(text, cause):
+    packets, decoder = decode(text)
+    assert packets == []
+    assert cause in decoder.details
+
+
+def test_the_real_ulb_log_is_read_whole():
+    data = gzip.decompress(shared("logs/ulb-tmote.txt.gz").read_bytes())
+    packets, decoder = decode(
+        data, columns=["time", "node", "seq", "-", "-", "humidity", "temperature", "-", "-"]
+    )
+    assert (len(packets), decoder.skipped) == (21938, {})
+    assert packets[0] == ("7", 1163700900.984, {"humidity": 57.25, "temperature": 24.11})

@@ -1,0 +1,135 @@
+"""Lines as sketches print them."""
+
+import pytest
+
+from edge_impute.decoders import Decoder
+from edge_impute.decoders.lines import MAX_LINE
+from helpers import T0, decode, shared
+
+PACKET = ("7", T0, {"temperature": 21.5, "humidity": 40})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"time": "2026-03-01T10:00:00Z", "node": "7", "temperature": 21.5, "humidity": 40}',
+        '{"Timestamp":1772359200,"id":7,"seq":3,"temperature":"21.5","humidity":40},\r\n',
+        '{"ts": 1772359200000, "node_id": "7", "temperature": 21.5, "humidity": 40}\r',
+        "time:2026-03-01T10:00:00Z,node:7,temperature:21.5,humidity:40\n",
+        "Time: 2026-03-01 11:00:00+01:00, Node: 7, temperature: 21.5 °C, humidity: 40 %\n",
+        "time=1772359200 node=7 temperature=21.5C humidity=40\n",
+        'time = 1772359200; node = "7"; temperature = 21,5; humidity = 40;\n',
+        "time:1772359200\tnode:7\ttemperature:21.5\thumidity:40\t\n",
+        "time,node,temperature,humidity\n2026-03-01T10:00:00Z,7,21.5,40\n",
+    ],
+)
+def test_every_spelling_gives_the_same_packet(text):
+    packets, decoder = decode(text)
+    assert (packets, decoder.skipped) == ([PACKET], {})
+
+
+def test_intel_lines_may_lack_fields_in_the_middle_or_at_the_end():
+    start = "2026-03-01 10:00:00.5 17 3"
+    packets, _ = decode(
+        f"{start} 20.5 40.5 100 2.7\n{start} 20.5 40.5  2.7\n{start}    2.7\n{start} 20.5\n{start}\n"
+    )
+    assert [readings for *_, readings in packets] == [
+        {"temperature": 20.5, "humidity": 40.5, "light": 100, "voltage": 2.7},
+        {"temperature": 20.5, "humidity": 40.5, "voltage": 2.7},
+        {"voltage": 2.7},
+        {"temperature": 20.5},
+    ]
+
+
+def test_the_real_intel_sample_is_read_whole():
+    data = shared("logs/intel-raw-sample.txt").read_bytes()
+    packets, decoder = decode(data)
+    assert not decoder.skipped
+    assert [value for *_, readings in packets for value in readings.values()] == [
+        float(field) for line in data.splitlines() for field in line.split()[4:]
+    ]
+
+
+@pytest.mark.parametrize("node", ["001", "0x1A", "1e3", "1.10", "温室"])
+@pytest.mark.parametrize("template", ['{{"node": "{}", "v": 1}}', "node:{},v:1", "node,v\n{},1"])
+def test_node_ids_stay_text(template, node):
+    assert decode(template.format(node))[0] == [(node, None, {"v": 1})]
+
+
+def test_json_may_nest_and_hold_states_failed_reads_and_huge_numbers():
+    line = '{"node":1,"bme":{"t":20.5},"door":true,"a":null,"b":NaN,"c":1e999,"d":[1,2],"e":18446744073709551615}'
+    assert decode(line)[0][0][2] == {
+        "bme.t": 20.5, "door": 1, "a": "null", "b": "NaN", "c": "inf", "d.0": 1, "d.1": 2, "e": 2**64 - 1,
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"node": 1, "v": 2', "broken JSON"),
+        (b'{"node":1,"v":2}{"node":1,', "broken JSON"),
+        (b'{"v":' * 100_000, "broken JSON"),
+        (b'{"v":' * 20 + b"1" + b"}" * 20, "JSON too deep"),
+        (b'{"node": "", "v": 2}', "no node name"),
+        (b'{"node": "a\\u0007", "v": 2}', "damaged name"),
+        (b'{"node": "\\ud800", "v": 2}', "damaged name"),
+        (b'{"node": 1, "time": "soon", "v": 2}', "unreadable time"),
+        (b'{"node": 1, "time": 1e300, "v": 2}', "unreadable time"),
+        (b'{"node": 1, "status": "booting"}', "no reading"),
+        (b"node:1,v:2,v:3", "name used twice"),
+        (b"node:1,v:2\xff", "not UTF-8 text"),
+        (b"x" * (3 * MAX_LINE), "line over 1 MiB"),
+        (b"hello there", "no known format"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_bad_line_is_counted_and_the_next_is_read(line, cause):
+    decoder, data = Decoder(), line + b'\n{"node": 9, "v": 1}\n'
+    packets = [each for at in range(0, len(data), 65536) for each in decoder.feed(data[at : at + 65536])]
+    assert ([each.node for each in packets], decoder.skipped) == (["9"], {cause: 1})
+
+
+@pytest.mark.parametrize(
+    "line", ['{"node":"7","temperature":21.5}', "node:7,temperature:21.5", "temperature:21.5,rh:40"]
+)
+def test_a_cut_first_line_gives_no_false_value_or_series(line):
+    whole = decode(f"{line}\n" * 3)[0]
+    for at in range(1, len(line)):
+        packets = decode(f"{line[at:]}\n" + f"{line}\n" * 3)[0]
+        assert packets[-3:] == whole
+        assert all(
+            node == whole[0][0] and readings.items() <= whole[0][2].items() for node, _, readings in packets
+        )
+
+
+def test_debug_text_among_packets_gives_no_series():
+    packets, _ = decode(
+        "retries: 3\nload:0x3fff0018,len:4\nload:0x3fff001c,len:1044\nnode:1,v:2\nfree=1200\n"
+    )
+    assert packets == [("1", None, {"v": 2})]
+
+
+def test_a_real_boot_banner_gives_nothing():
+    assert decode(shared("captures/esp32_boot_banner.txt").read_bytes() * 3)[0] == []
+
+
+def test_a_first_line_without_a_node_keeps_its_arrival_time():
+    decoder = Decoder()
+    assert decoder.feed(b"temperature:20\n", 5.0) == []
+    assert [(each.readings, each.age_s) for each in decoder.feed(b"temperature:21\n", 65.0)] == [
+        ({"temperature": 20}, 60),
+        ({"temperature": 21}, 0),
+    ]
+
+
+def test_half_a_line_before_a_disconnection_is_no_reading():
+    decoder = Decoder()
+    decoder.feed(b"node:1,temperature:2")
+    decoder.cut()
+    assert [each.readings for each in decoder.feed(b"node:1,temperature:21.5\n")] == [{"temperature": 21.5}]
+    assert decoder.skipped == {"cut short": 1}
+
+
+def test_a_named_format_reads_no_other():
+    packets, decoder = decode('{"node": 1, "v": 1}\nnode:2,v:1\n', format_name="kv")
+    assert ([node for node, *_ in packets], sum(decoder.skipped.values())) == (["2"], 1)
