@@ -1,53 +1,65 @@
-"""Node locations from a file: a node and two or three coordinates on each line."""
+"""Node locations from a file: `node x y [z]` lines, or a table with x and y, or latitude and longitude."""
 
 import math
 from pathlib import Path
 
-from .decoders.layout import plain_name
+from .decoders.layout import ROLES, plain_name
 from .decoders.numbers import Numbers
 from .decoders.table import delimiter_of, split_fields
 from .errors import BadPacket, UserError
 
 _EARTH_KM = 6371.0
-_LATITUDE, _LONGITUDE = {"lat", "latitude"}, {"lon", "lng", "long", "longitude"}
+_AXES = {"latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon"} | {
+    name: name for name in ("x", "y", "z", "lat", "lon")
+}
 
 
 def read_locations(path: str) -> dict[str, list[float]]:
-    """Under a header that names latitude and longitude, degrees become kilometres in space."""
+    """Degrees become kilometres in space."""
     try:
         lines = Path(path).read_text("utf-8-sig").splitlines()
     except (OSError, UnicodeDecodeError) as error:
         raise UserError(f"cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8 text')}") from None
     locations: dict[str, list[float]] = {}
-    names: list[str] = []
+    header: list[str] = []
     for number, line in enumerate(lines, 1):
         try:
-            node, *fields = [each.strip() for each in split_fields(line, delimiter_of(line))] or [""]
-            values = [each for each in map(Numbers(None).read, fields) if each is not None]
+            fields = [each.strip() for each in split_fields(line, delimiter_of(line))]
+            names = [_AXES.get(name, name) for name in map(plain_name, fields)]
+            if {"x", "y"} <= set(names) or {"lat", "lon"} <= set(names):
+                header = names
+            elif not line.startswith("#") and sum(_number(each) is not None for each in fields) > (
+                not header
+            ):
+                node, point = _located(header or ["node", "x", "y", "z"][: len(fields)], fields)
+                locations[node] = point
         except BadPacket as bad:
             raise UserError(f"{path}, line {number}: {bad}") from None
-        point = [each for each in values if not isinstance(each, str)]
-        if node.startswith("#") or not (node or values):
-            continue
-        if not locations and (not point or len(point) < len(values)):  # a title, or the header
-            names = [plain_name(each) for each in fields]
-        elif len(point) != len(values) or len(point) not in (2, 3):
-            raise UserError(f"{path}, line {number}: expected a node and two or three numbers")
-        else:
-            locations[node] = _in_space(dict(zip(names, point, strict=False))) or point
     if not locations:
         raise UserError(f"{path} holds no locations; write a node and its x and y on each line")
     return locations
 
 
-def _in_space(named: dict[str, float]) -> list[float] | None:
-    latitudes = [math.radians(named[name]) for name in _LATITUDE & named.keys()]
-    longitudes = [math.radians(named[name]) for name in _LONGITUDE & named.keys()]
-    if not latitudes or not longitudes:
-        return None
-    from_axis = _EARTH_KM * math.cos(latitudes[0])
-    return [
-        from_axis * math.cos(longitudes[0]),
-        from_axis * math.sin(longitudes[0]),
-        _EARTH_KM * math.sin(latitudes[0]),
+def _number(field: str) -> float | None:
+    value = Numbers(None).read(field)
+    return None if isinstance(value, str) else value
+
+
+def _located(header: list[str], fields: list[str]) -> tuple[str, list[float]]:
+    row = dict(zip(header, fields, strict=False))
+    axes = ["lat", "lon"] if "lat" in header else [axis for axis in "xyz" if axis != "z" or row.get(axis)]
+    point = [value for axis in axes if (value := _number(row.get(axis, ""))) is not None]
+    node = next(
+        (row[name] for name in (*ROLES["node"].split(), *header) if name in row and name not in axes), ""
+    )
+    if len(point) < len(axes) or not node:
+        raise BadPacket("no location", f"expected a node and numbers for {', '.join(axes)}")
+    if "lat" not in header:
+        return node, point
+    latitude, longitude = map(math.radians, point)
+    from_axis = _EARTH_KM * math.cos(latitude)
+    return node, [
+        from_axis * math.cos(longitude),
+        from_axis * math.sin(longitude),
+        _EARTH_KM * math.sin(latitude),
     ]

@@ -16,7 +16,8 @@ EXPECTED = [("7", T0, {"a": 21.5, "b": 40}), ("8", T0 + 60, {"a": -1234.5})]
         "time,node,a,b\n2026-03-01T10:00:00Z,7,21.5,40\n2026-03-01T10:01:00Z,8,-1234.5,\n",
         "\ufeffTIME;Node;a;b\r\n01.03.2026 10:00;7;21,5;40\r\n\r\n;;;\r\n01.03.2026 10:01;8;-1.234,5;NA\r\n",
         "Lab log, March\n\ntime\tnode\ta\tb\n1772359200\t7\t21.5\t40\n1772359260\t8\t-1234.5\t\n",
-        'sep=,\n"time","node","a","b"\n"2026/03/01 10:00","7","21,5","40"\n"2026/03/01 10:01","8","-1234,5",""',
+        'sep=,\n"time","node","a","b"\n"2026/03/01 10:00","7","21,5","40"\n'
+        '"2026/03/01 10:01","8","-1234,5",""',
         "# by the gate\ndate, time, mote, a, b,,\n,,,°C,%,,\n2026-03-01, 10:00:00, 7, 21.5, 40,,\n"
         "2026-03-01, 10:01:00, 8, \u22121234.5, -,,\n",
         "time node a b\n1772359200   7 21,5 40\n1772359260   8 -1234,5 -\n",
@@ -68,6 +69,7 @@ def test_the_gateways_own_fills_are_never_read_as_measurements():
     [
         ("time,a\n01/02/2026 10:00,1\n13/02/2026 10:00,1\n", "ambiguous date"),
         ('time,a\n1772359200,"1,234"\n', "ambiguous number"),
+        ("time,a\n46082.41667,1\n46082.5,1\n", "ambiguous time"),
         ("1772359200,7,21.5\n", "numbers without a header"),
         ("time,node,a\n1772359200,7,21,5\n", "wrong number of fields"),
         ("time,a,a\n", "name used twice"),

@@ -57,7 +57,8 @@ def test_node_ids_stay_text(template, node):
 
 
 def test_json_may_nest_and_hold_states_failed_reads_and_huge_numbers():
-    line = '{"node":1,"bme":{"t":20.5},"door":true,"a":null,"b":NaN,"c":1e999,"d":[1,2],"e":18446744073709551615}'
+    line = '{"node":1,"bme":{"t":20.5},"door":true,"a":null,"b":NaN,"c":1e999,"d":[1,2],'
+    line += '"e":18446744073709551615}'
     assert decode(line)[0][0][2] == {
         "bme.t": 20.5, "door": 1, "a": "null", "b": "NaN", "c": "inf", "d.0": 1, "d.1": 2, "e": 2**64 - 1,
     }  # fmt: skip

@@ -40,7 +40,8 @@ def test_ulab_gives_what_numpy_gives():
     epochs = hide(network(8, 60, 2)[1], 0.4).reshape(60, 2, 8)
     places = np.random.default_rng(0).uniform(0, 60, (8, 2))
     program = (
-        "import json\nfrom edge_impute.portable.arrays import np\nfrom edge_impute.portable.network import Network\n"
+        "import json\nfrom edge_impute.portable.arrays import np\n"
+        "from edge_impute.portable.network import Network\n"
         f"nan = float('nan')\nimputer = Network(2, 8, 3, np.array({places.tolist()}))\n"
         f"for epoch in {epochs.tolist()}:\n    print(json.dumps(imputer.step(np.array(epoch)).tolist()))\n"
     )

@@ -7,7 +7,11 @@ import pytest
 
 from helpers import command, decode, eventually, rows, shared
 
-LONG = "time,node,temperature,humidity\n2026-03-01 10:00:00,1,20.5,40\n2026-03-01 10:00:00,2,21.5,\n2026-03-01 10:01:00,1,20.6,41\n"
+LONG = """time,node,temperature,humidity
+2026-03-01 10:00:00,1,20.5,40
+2026-03-01 10:00:00,2,21.5,
+2026-03-01 10:01:00,1,20.6,41
+"""
 SENT = [
     {"time": "2026-03-01T10:00:00Z", "node": "1", "temperature": 20.5, "humidity": 40},
     {"time": "2026-03-01T10:00:00Z", "node": "2", "temperature": 21.5},
@@ -26,7 +30,8 @@ def replay(tmp_path, text, *options, name="log.csv"):
     [
         LONG,
         "time,1/temperature,2/temperature,1/humidity\n2026-03-01T10:00,20.5,21.5,40\n2026-03-01T10:01,20.6,,41\n",
-        "2026-03-01 10:01:00.0 2 1 20.6 41\n2026-03-01 10:00:00.0 1 1 20.5 40\n2026-03-01 10:00:00.0 1 2 21.5\n",
+        "2026-03-01 10:01:00.0 2 1 20.6 41\n2026-03-01 10:00:00.0 1 1 20.5 40\n"
+        "2026-03-01 10:00:00.0 1 2 21.5\n",
         "time,node,quantity,value\n1772359200,1,temperature,20.5\n1772359200,2,temperature,21.5\n"
         "1772359200,1,humidity,40\n1772359260,1,temperature,20.6\n1772359260,1,humidity,41\n",
     ],

@@ -72,7 +72,7 @@ class Stamps:
         try:
             if _NUMBER.fullmatch(text):
                 if not (len(text) in (8, 14) and text.startswith("20") and text.isdigit()):
-                    return (_unix(float(text.replace(",", "."))),) * 2
+                    return (self._unix_text(text),) * 2
                 moment = datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
             else:
                 moment = self._moment(text)
@@ -86,6 +86,14 @@ class Stamps:
             raise
         except (ValueError, OverflowError):
             raise _unreadable(text) from None
+
+    def _unix_text(self, text: str) -> float:
+        number = float(text.replace(",", "."))
+        if self._latest == EARLIEST_S and 30_000 < number < 70_000:  # an uptime would have begun lower
+            raise BadPacket(
+                "ambiguous time", f"{text!r} may be a spreadsheet's day number; save it as a date"
+            )
+        return _unix(number)
 
     def _moment(self, text: str) -> datetime:
         if text[13:14] != ".":  # the library would read 18.30 as 18:00:00.3

@@ -1,0 +1,1 @@
+"""Every figure in docs/benchmarks.md. Speed targets are ratios within one run."""

@@ -1,0 +1,37 @@
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+SHARED = Path(__file__).parent.parent.parent / "shared"
+BIN = Path(sys.executable).parent
+
+
+def show(label, figure, target=""):
+    print(f"{label:66}{figure:>16}  {target}", flush=True)
+
+
+def fastest(work, repeats=3):
+    """Seconds. The least of several, as other programs only ever add time."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def simulated(nodes, epochs, period_s=60):
+    """Names and values of `firmware_sim synth`: temperatures, then humidities."""
+    from firmware_sim.synth import simulate
+
+    traffic = simulate(nodes, period_s, epochs * period_s, 0.0, 0.0, True, 0)
+    values = np.array([list(packet.readings.values()) for _, packet in traffic.packets])
+    names = [f"{node}/{quantity}" for quantity in traffic.quantities for node in traffic.nodes]
+    return names, values.reshape(epochs, nodes, 2).transpose(0, 2, 1).reshape(epochs, -1)
+
+
+def lose_packets(values, share, quantities=2):
+    lost = np.random.default_rng(0).random((len(values), values.shape[1] // quantities)) < share
+    return np.where(np.tile(lost, quantities), np.nan, values)
