@@ -1,6 +1,7 @@
 """The `edge-impute` command."""
 
 import argparse
+import gc
 import os
 import stat
 import sys
@@ -88,6 +89,7 @@ def _run(args: argparse.Namespace, stack: ExitStack) -> int:
     decoder = Decoder(args.format, args.timezone, args.columns, args.date_order, _report)
     gateway = Gateway(args.method, args.period, args.max_gap, locations, source.live, _report)
     loop = Loop(source, decoder, gateway, sinks, _report)
+    gc.set_threshold(20_000)  # a chunk's packets and records die together, and need no search for cycles
     loop.run(reconnect=not args.once)
     if gateway.roster.size or not loop.failed:
         _report(summary(gateway, decoder))

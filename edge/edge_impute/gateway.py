@@ -1,15 +1,15 @@
 """Packets in, records out: screen, schedule and imputer joined up. It does no I/O and reads no clock."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
+from functools import partial
 from operator import attrgetter
 
 from .kernel import Kernel, Locations
 from .records import Flag, Packet, Record
 from .roster import UNFILLED, Roster
-from .schedule.clock import Clock, Placed
+from .schedule.clock import Clock
 from .schedule.deadlines import Gap, Schedule, Series
 from .screen.repeats import Repeats
 
@@ -17,6 +17,11 @@ _SWEEP_EVERY_S = 6 * 3600.0
 _ALARM_EVERY_S = 60.0  # of real time, so a replay says it once
 _MAX_NOTICES = 32
 _NONE: dict[str, Series] = {}
+
+# These run for every reading, where looking up an enum member or calling `Record(...)` shows.
+_MEASURED, _FILLED = Flag.MEASURED, Flag.FILLED
+_record: Callable[[tuple[object, ...]], Record] = partial(tuple.__new__, Record)
+_by_number = attrgetter("number")
 
 
 class Gateway:
@@ -44,8 +49,8 @@ class Gateway:
         self._next_sweep = self._heard = self._next_alarm = -math.inf
         self._silent = False
         self._noticed: set[str] = set()
-        self.flags: Counter[Flag] = Counter()
-        """Records so far."""
+        self.flags = [0] * len(Flag)
+        """Records so far, by flag."""
 
     @property
     def repeats(self) -> int:
@@ -56,25 +61,29 @@ class Gateway:
     ) -> Iterator[Record]:
         """Takes packets that arrived together."""
         self._set_time(monotonic_s, wall_s)
-        nodes = self.roster.nodes
+        nodes, schedule, clock = self.roster.nodes, self._schedule, self._clock
         for packet in packets:
             known = nodes.get(packet.node, _NONE)
+            first: str | None = next(iter(packet.readings))
             if not packet.readings.keys() <= known.keys():
                 self.roster.enlist(packet.node, packet.readings)
                 known = nodes.get(packet.node, _NONE)
+                # The roster's limit bounds the other tables too, as they hold only what it holds.
+                first = next(filter(known.__contains__, packet.readings), None)
             timeless = packet.time is None and not self._live
             if timeless:
                 self._notice(
-                    "the file has no time stamps, so its gaps can't be found; readings get today's time"
+                    "the file has no time stamps, so no gaps can be found; readings get today's time"
                 )
-            # Every table of nodes or series is bounded by the roster.
-            first = next(filter(known.__contains__, packet.readings), None)
             if first is None or (timeless and packet.sequence is None):
                 yield from self._measured(packet)
                 continue
             for fresh in self._repeats.screen(packet, first, monotonic_s):
-                if not timeless:
-                    yield from self._account_for(self._clock.place(fresh))
+                for time, delay, placed in () if timeless else clock.place(fresh):
+                    horizon = time if time < clock.now else clock.now
+                    if schedule.is_overdue(horizon):
+                        yield from self._fill(schedule.overdue(horizon))
+                    yield from self._account_for(time, delay, placed)
                 yield from self._measured(fresh)
 
     def wait(self, monotonic_s: float, wall_s: float) -> Iterator[Record]:
@@ -92,7 +101,8 @@ class Gateway:
         for packet in self._repeats.finish(self._monotonic_s):
             yield from self._measured(packet)
         if input_ended:
-            yield from self._account_for(self._clock.finish())
+            for placed in self._clock.finish():
+                yield from self._account_for(*placed)
             yield from self._fill(self._schedule.until(self._clock.end(), list(self.roster)))
 
     def _set_time(self, monotonic_s: float, wall_s: float) -> None:
@@ -103,53 +113,47 @@ class Gateway:
         node, time = packet.node, packet.time
         if time is None:
             time = round(self._wall_s - packet.age_s, 3)
-        flag = Flag.MEASURED
-        records = [
-            Record(time, node, quantity, value, flag)
-            for quantity, value in packet.readings.items()
-            if not isinstance(value, str)
-        ]
-        self.flags[flag] += len(records)
+        records = []
+        for quantity, value in packet.readings.items():
+            if type(value) is not str:
+                records.append(_record((time, node, quantity, value, _MEASURED, None, None, None)))
+        self.flags[_MEASURED] += len(records)
         return records
 
-    def _account_for(self, placed: list[Placed]) -> Iterator[Record]:
-        """Tells the schedule and the imputer of each reading, and yields the fills that come before it."""
-        schedule, observe, now = self._schedule, self._kernel.observe, self._clock.now
-        for time, delay, packet in placed:
-            horizon = time if time < now else now
-            if schedule.next_deadline() <= horizon:
-                yield from self._fill(schedule.overdue(horizon))
-            self._heard = now
-            if self._silent:
-                self._silent = False
-                self._report("packets are arriving again")
-            known = self.roster.nodes.get(packet.node, _NONE)
-            for quantity, reading in packet.readings.items():
-                series = known.get(quantity)
-                if series is None:
-                    continue
-                series.heard = now
-                if series.number == UNFILLED:
-                    continue
-                rhythm = series.rhythm
-                value = math.nan if isinstance(reading, str) else reading
-                if time < series.last and schedule.arrive_late(series, time, value):
-                    self.roster.restart(series)
-                if time >= series.last:
-                    if series.next + series.step / 2 < time or series.resume:
-                        yield from self._fill(schedule.skipped(series, time))
-                    period, learning = rhythm.period, not rhythm.irregular
-                    if packet.period_s and not self._period_s:
-                        rhythm.period, rhythm.given = packet.period_s, True
-                    schedule.arrive(series, time, delay, value)
-                    if rhythm.period != period:
-                        self._kernel.set_period(series.number, rhythm.period)
-                    if value == value:
-                        observe(series.number, time, value)
-                    if not period and learning and rhythm.period:
-                        yield from self._fill_missed(series)
-                if isinstance(reading, str):
-                    yield self._in_place_of(series, time, reading)
+    def _account_for(self, time: float, delay: float, packet: Packet) -> Iterator[Record]:
+        """Tells the schedule and the imputer of each reading, and yields the fills that this brings."""
+        schedule, kernel = self._schedule, self._kernel
+        now = self._heard = self._clock.now
+        if self._silent:
+            self._silent = False
+            self._report("packets are arriving again")
+        known = self.roster.nodes.get(packet.node, _NONE)
+        for quantity, reading in packet.readings.items():
+            series = known.get(quantity)
+            if series is None:
+                continue
+            series.heard = now
+            if series.number == UNFILLED:
+                continue
+            rhythm = series.rhythm
+            value = math.nan if isinstance(reading, str) else reading
+            if time < series.last and schedule.arrive_late(series, time, value):
+                self.roster.restart(series)
+            if time >= series.last:
+                if series.next + series.step / 2 < time or series.resume:
+                    yield from self._fill(schedule.skipped(series, time))
+                period, irregular = rhythm.period, rhythm.irregular
+                if packet.period_s and not self._period_s:
+                    rhythm.period, rhythm.given = packet.period_s, True
+                schedule.arrive(series, time, delay, value)
+                if rhythm.period != period:
+                    kernel.set_period(series.number, rhythm.period)
+                if value is reading:
+                    kernel.observe(series.number, time, value)
+                if not period and not irregular and rhythm.period:
+                    yield from self._fill_missed(series)
+            if isinstance(reading, str):
+                yield self._in_place_of(series, time, reading)
         if now >= self._next_sweep:
             self._retire_the_dead(now)
 
@@ -158,13 +162,12 @@ class Gateway:
         for time, flag, batch in gaps:
             self.flags[flag] += len(batch)
             self._note_silence(time, flag, batch[0])
-            if flag is Flag.FILLED:
-                batch.sort(key=attrgetter("number"))
+            if flag is _FILLED:
+                batch.sort(key=_by_number)
                 estimates = self._kernel.fill([series.number for series in batch], time)
                 for series, (value, low, high) in zip(batch, estimates, strict=True):
-                    yield Record(
-                        label(series.node, time), series.node, series.quantity, value, flag, low, high
-                    )
+                    node = series.node
+                    yield _record((label(node, time), node, series.quantity, value, flag, low, high, None))
                 continue
             for series in batch:
                 held = series.value if flag is Flag.HELD else None
@@ -204,7 +207,7 @@ class Gateway:
 
     def _note_silence(self, time: float, flag: Flag, series: Series) -> None:
         quiet_s = time - self._heard
-        long = quiet_s > 4.5 * series.step or (flag is Flag.MISSING and quiet_s > series.step / 2)
+        long = quiet_s > series.step / 2 and (quiet_s > 4.5 * series.step or flag is Flag.MISSING)
         if long and series.rhythm.period and not self._silent and self._monotonic_s >= self._next_alarm:
             self._silent, self._next_alarm = True, self._monotonic_s + _ALARM_EVERY_S
             quiet = timedelta(seconds=math.ceil(quiet_s))

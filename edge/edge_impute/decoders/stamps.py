@@ -1,13 +1,15 @@
 """Time stamps, as devices and spreadsheets spell them, into Unix seconds."""
 
 import re
-from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
 
 from ..errors import BadPacket
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 EARLIEST_S, LATEST_S = -86400.0 * 366, 86400.0 * 365 * 1000  # 1969 to 2969
+_EPOCH = datetime(1970, 1, 1)
+_ZONE_STEP = timedelta(minutes=15)  # clocks change on the quarter hour
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d*)?(?:e[+-]?\d+)?", re.I | re.A)
 _SPELLED = re.compile(
@@ -32,6 +34,7 @@ class Stamps:
 
     def __init__(self, zone: tzinfo | None = None, date_order: str | None = None) -> None:
         self._zone = zone  # None is the machine's
+        self._zone_offsets = lru_cache(maxsize=16)(self._offsets_at)
         self._order = date_order
         self._text = ""
         self._candidates = (0.0, 0.0)
@@ -70,22 +73,28 @@ class Stamps:
     def _parse(self, text: str) -> tuple[float, float]:
         """The earlier and the later meaning of a stamp; they differ only in a repeated hour."""
         try:
-            if _NUMBER.fullmatch(text):
-                if not (len(text) in (8, 14) and text.startswith("20") and text.isdigit()):
-                    return (self._unix_text(text),) * 2
+            if text[4:5] == "-" or not _NUMBER.fullmatch(text):
+                moment = self._moment(text)
+            elif len(text) in (8, 14) and text.startswith("20") and text.isdigit():
                 moment = datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
             else:
-                moment = self._moment(text)
+                return (self._unix_text(text),) * 2
             if not 1969 <= moment.year < 2969:
                 raise ValueError(text)
             if moment.tzinfo:
                 return (moment.timestamp(),) * 2
-            moment = moment.replace(tzinfo=self._zone)
-            return moment.timestamp(), moment.replace(fold=1).timestamp()
+            local = moment - _EPOCH
+            early, late = self._zone_offsets(local // _ZONE_STEP)
+            return local.total_seconds() - early, local.total_seconds() - late
         except BadPacket:
             raise
         except (ValueError, OverflowError):
             raise _unreadable(text) from None
+
+    def _offsets_at(self, step: int) -> tuple[float, float]:
+        local = step * _ZONE_STEP
+        early, late = ((_EPOCH + local).replace(tzinfo=self._zone, fold=fold).timestamp() for fold in (0, 1))
+        return local.total_seconds() - early, local.total_seconds() - late
 
     def _unix_text(self, text: str) -> float:
         number = float(text.replace(",", "."))
@@ -97,8 +106,10 @@ class Stamps:
 
     def _moment(self, text: str) -> datetime:
         if text[13:14] != ".":  # the library would read 18.30 as 18:00:00.3
-            with suppress(ValueError):
+            try:  # noqa: SIM105, as this runs for every packet and `suppress` is slow
                 return datetime.fromisoformat(text)
+            except ValueError:
+                pass
         match = _SPELLED.fullmatch(text.lower())
         if not match:
             raise ValueError(text)

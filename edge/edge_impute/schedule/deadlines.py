@@ -59,12 +59,32 @@ class Schedule:
     def longest_gap_s(self, series: Series) -> float:
         return longest_gap_s(series.rhythm.typical_s(), self._max_gap_s)
 
+    def is_overdue(self, now: float) -> bool:
+        """If so, the first entry of the heap is current."""
+        heap = self._heap
+        while heap and heap[0][0] <= now:
+            queued, serial, series = heap[0]
+            deadline = series.deadline
+            if queued != series.queued:
+                heappop(heap)
+            elif deadline == queued:
+                return True
+            else:
+                series.queued = deadline
+                if deadline < math.inf:
+                    heapreplace(heap, (deadline, serial, series))
+                else:
+                    heappop(heap)
+        return False
+
     def overdue(self, now: float) -> Iterator[Gap]:
         """In order of deadline. Series due together come together, as the order of their fills matters."""
-        while first := self._pop(now):
-            due, batch = first.next, [first]
-            while other := self._pop(now, due, first.step / 1000):
-                batch.append(other)
+        heap = self._heap
+        while self.is_overdue(now):
+            due, within, batch = heap[0][2].next, heap[0][2].step / 1000, []
+            while self.is_overdue(now) and abs(heap[0][2].next - due) <= within:
+                batch.append(heappop(heap)[2])
+                batch[-1].queued = math.inf
             yield from self._give_up_on(due, batch)
 
     def until(self, time: float, everything: list[Series]) -> Iterator[Gap]:
@@ -149,25 +169,6 @@ class Schedule:
         if deadline < series.queued:
             series.queued = deadline
             heappush(self._heap, (deadline, next(self._serial), series))
-
-    def _pop(self, now: float, due: float = 0.0, within: float = math.inf) -> Series | None:
-        heap = self._heap
-        while heap and heap[0][0] <= now:
-            queued, serial, series = heap[0]
-            if queued != series.queued:
-                heappop(heap)
-            elif series.deadline == math.inf:
-                series.queued = math.inf
-                heappop(heap)
-            elif series.deadline > queued:
-                series.queued = series.deadline
-                heapreplace(heap, (series.deadline, serial, series))
-            elif abs(series.next - due) <= within:
-                series.queued = math.inf
-                return heappop(heap)[2]
-            else:
-                break
-        return None
 
     def _give_up_on(self, due: float, batch: list[Series]) -> Iterator[Gap]:
         by_flag: dict[Flag, list[Series]] = {}

@@ -24,13 +24,17 @@ class CsvRows:
 
     def rows(self, records: Iterable[Record]) -> list[str]:
         rows = []
-        last_time, stamp = None, ""
+        last_time, last_node, stamp, start = None, None, "", ""
         for time, node, quantity, value, flag, low, high, raw in records:
-            if time != last_time:
-                last_time, stamp = time, iso_time(time)
+            if time != last_time or node is not last_node:
+                stamp = stamp if time == last_time else iso_time(time)
+                last_time, last_node, start = time, node, f"{stamp},{cell(node)},"
+            if not flag:
+                rows.append(f"{start}{cell(quantity)},{value!r},measured,,,\n")
+                continue
             if low is not None:
                 rest = f"{value:.9g},{FLAG_NAMES[flag]},{low:.9g},{high:.9g},"
             else:
                 rest = f"{'' if value is None else value},{FLAG_NAMES[flag]},,,"
-            rows.append(f"{stamp},{cell(node)},{cell(quantity)},{rest}{cell(raw) if raw else ''}\n")
+            rows.append(f"{start}{cell(quantity)},{rest}{cell(raw) if raw else ''}\n")
         return rows

@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 
 _EPOCH = datetime(1970, 1, 1)
+_SECONDS = [f"{each:02}" for each in range(60)]
+_MILLISECONDS = ["Z"] + [f".{each:03}Z" for each in range(1, 1000)]
 
 
 @lru_cache(maxsize=64)
@@ -16,6 +18,4 @@ def iso_time(seconds: float) -> str:
     minutes, micro = divmod(round(seconds * 1e6), 60_000_000)
     if micro % 1000:
         return f"{_minute(minutes)}{micro / 1e6:09.6f}Z"
-    if micro % 1_000_000:
-        return f"{_minute(minutes)}{micro / 1e6:06.3f}Z"
-    return f"{_minute(minutes)}{micro // 1_000_000:02}Z"
+    return _minute(minutes) + _SECONDS[micro // 1_000_000] + _MILLISECONDS[micro // 1000 % 1000]
