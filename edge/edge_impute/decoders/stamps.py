@@ -106,7 +106,7 @@ class Stamps:
 
     def _moment(self, text: str) -> datetime:
         if text[13:14] != ".":  # the library would read 18.30 as 18:00:00.3
-            try:  # noqa: SIM105, as this runs for every packet and `suppress` is slow
+            try:
                 return datetime.fromisoformat(text)
             except ValueError:
                 pass
