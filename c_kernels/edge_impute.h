@@ -1,8 +1,8 @@
 /* The per-reading loops of edge-impute: C99, no allocation, no I/O.
  *
- * The caller owns three zeroed arrays, each with one element per series, and points an ei_network at
+ * The caller owns zeroed arrays, each with one element per series, and points an ei_network at
  * them. Series refer to each other by index, so the arrays may be copied into larger ones at any time.
- * NaN means "no value". Times and periods may be in any one unit.
+ * NaN means "no value". Times and periods are in seconds.
  */
 #ifndef EDGE_IMPUTE_H
 #define EDGE_IMPUTE_H
@@ -15,8 +15,45 @@
 #define EI_CANDIDATES 63 /* a quantity with up to this many + 1 series gets the paper's exact method */
 #endif
 
+#define EI_TRACE 512      /* periods of history that `auto` keeps */
+#define EI_NEIGHBOURS 12  /* of a series, in `auto` */
+#define EI_PAIRS 91       /* among a series and its neighbours, each with itself too */
+#define EI_SCALES 4       /* time scales of a covariance; one SIMD register holds them all */
+#define EI_GAPS 6         /* classes of gap length */
+#define EI_FEATURES 20    /* a multiple of 4 */
+#define EI_PRODUCTS 240   /* their lower triangle, each row padded to a multiple of 4 */
+#define EI_PREDICTORS 8
+#define EI_TIMES_OF_DAY 96
+
 /* cffi: begin */
 enum { EI_MEASURED, EI_SUSPECT, EI_FILLED, EI_HELD, EI_MISSING };
+
+/* What stands in for a lost reading. */
+enum {
+    EI_ESTIMATE,
+    EI_ESTIMATE_UNLESS_BINARY, /* a series of zeros and ones is a state, and is held */
+    EI_HOLD,
+    EI_HOLD_IF_TOTAL, /* a running total is held; an amount per interval gets nothing */
+    EI_NOTHING
+};
+
+/* What a quantity's name tells: bits of ei_rules.traits. */
+enum { EI_ANGLE = 1, EI_JUMPY = 2, EI_TEMPERATURE = 4, EI_HUMIDITY = 8, EI_SIGNED = 16 };
+
+typedef struct {
+    int32_t stand_in, traits;
+    double floor, ceiling; /* the physical range */
+} ei_rules;
+
+/* What the screen remembers of a series. */
+typedef struct {
+    ei_rules rules;
+    double least, most, largest_jump; /* of the readings that were believed */
+    double received, farthest;        /* the last value that was no code; the extreme of a suspect run */
+    float repeat_rate, longest_repeat;
+    int32_t repeats, suspects, calm;
+    int32_t rises, falls, not_binary;
+} ei_screen;
 
 typedef struct {
     /* The last answer of ei_look(): many neighbours ask about the same time in a row. */
@@ -32,7 +69,9 @@ typedef struct {
     double period;        /* 0 until known */
     double location[3];
     double measured_time, measured_value;
+    double heard; /* on a grid: the epoch of the last reading, even a suspect one */
     double drift, mean_drift; /* 90th percentile and mean of |change| / time^0.75 */
+    ei_screen screen;
     int32_t newest, length;
     double time[EI_WINDOW], value[EI_WINDOW];
     uint8_t measured[EI_WINDOW];
@@ -61,15 +100,63 @@ typedef struct {
     double similarity[EI_CANDIDATES];
 } ei_work;
 
+/* One period of a series' trace, in the series' own unit and about its own origin. */
+typedef struct {
+    float swing[EI_SCALES]; /* the value less: the one before, and three ever slower moving means */
+    float value;
+    float quick; /* the value less a very fast moving mean */
+    float daily; /* the daily cycle's part, as earlier days foretold it */
+    float age;   /* periods since a measured one */
+} ei_sample;
+
+/* Running sums of a robust regression, and its last solution. */
+typedef struct {
+    float products[EI_PRODUCTS], targets[EI_FEATURES], weights[EI_FEATURES];
+    float loss[EI_PREDICTORS]; /* mean absolute errors */
+    float examples;
+    int32_t unsolved;
+} ei_fit;
+
+/* What all series learn together. */
+typedef struct {
+    ei_fit fit[EI_GAPS];
+    float stretch[EI_GAPS]; /* of the intervals, less 1, as real gaps have shown it to be needed */
+} ei_pool;
+
+/* What `auto` knows of one series. */
+typedef struct {
+    double origin, unit;
+    double period, rate, time; /* of the trace, its inverse, and of the newest sample */
+    double chosen;             /* when its neighbours last were */
+    int32_t newest, length;
+    int32_t pending; /* the newest sample has not been learned from */
+    int32_t readings, until_choice;
+    uint32_t turn;
+    int32_t count, neighbour[EI_NEIGHBOURS];
+    float affinity[EI_NEIGHBOURS];
+    float size[EI_SCALES]; /* mean absolute swings */
+    float covariance[EI_PAIRS][EI_SCALES], seen;
+    float error[EI_GAPS], reach[EI_GAPS]; /* the blend's mean error, and how many of those an interval spans */
+    float cycle[EI_TIMES_OF_DAY], day_mean;
+    int32_t cycle_updates, cycle_place;
+    ei_fit fit[EI_GAPS];
+    ei_sample trace[EI_TRACE];
+} ei_model;
+
+/* With `models` and `pool` the method is `auto`; with `candidates` and `work`, NI; else the last value. */
 typedef struct {
     ei_series *series;
-    ei_candidates *candidates; /* NULL: every fill is the last value */
+    ei_candidates *candidates;
     ei_work *work;
+    ei_model *models;
+    ei_pool *pool; /* just one */
     uint64_t batch; /* batches filled so far */
+    int32_t wanting; /* a series that wants its neighbours chosen, plus 1 */
 } ei_network;
 
 typedef struct {
     double value, low, high;
+    int32_t flag;
 } ei_estimate;
 
 /* Makes the unused index `id` a series of `quantity`; `peer` is any other series of it, or -1. */
@@ -77,28 +164,47 @@ void ei_enrol(ei_network *net, int32_t id, int32_t quantity, int32_t peer);
 
 /* Starts an enrolled series, empty. `sibling` is any other started series of the same node, or -1;
  * `location` is three coordinates, NaN if unknown. */
-void ei_start(ei_network *net, int32_t id, int32_t sibling, const double *location);
+void ei_start(ei_network *net, int32_t id, int32_t sibling, const double *location, const ei_rules *rules);
 
 /* Empties a series. It stays enrolled, so its index can be started again for the same quantity, or
  * enrolled anew once every series of that quantity is retired. */
 void ei_retire(ei_network *net, int32_t id);
 
-/* Takes a finite measured value. It displaces fills made for its time or later; one that is older
- * than the last measured value is of no use to a live method and is ignored. */
-void ei_observe(ei_network *net, int32_t id, double time, double value);
+/* Takes a finite reading, and returns EI_MEASURED, EI_SUSPECT, or EI_MISSING for an error code. A
+ * measured one displaces fills made for its time or later. One that is older than the last is screened
+ * for codes and otherwise ignored, being of no use to a live method. */
+int32_t ei_observe(ei_network *net, int32_t id, double time, double value);
 
-/* Fills `count` distinct series, each observed at least once, at one time. Ties go to the first. */
+/* Fills, holds or gives up on `count` distinct series at one time. Ties go to the first. */
 void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei_estimate *out);
+
+/* The flag that ei_fill() would give: EI_FILLED, EI_HELD or EI_MISSING. */
+int32_t ei_stand_in(const ei_series *s);
+
+/* Brings an estimate within the series' physical range. */
+void ei_confine(const ei_series *s, ei_estimate *estimate);
 
 /* How far a series moves in `elapsed`, nine times out of ten. */
 double ei_margin(const ei_network *net, int32_t id, double elapsed);
 
-/* The same events on a grid: series 0..width-1, of period 1, from epoch `first`. A series is filled for
- * `longest` epochs after a reading. `rows` and the four outputs are epochs x width; `ids` and
- * `estimates` are scratch of `width` elements. */
-void ei_run(ei_network *net, int32_t width, double first, int32_t epochs, double longest,
-            const double *rows, double *value, uint8_t *flag, double *low, double *high,
-            int32_t *ids, ei_estimate *estimates);
+/* Whether ei_observe() would take this for an error code. It changes nothing. */
+int ei_is_code(const ei_network *net, int32_t id, double time, double value);
+
+/* For choosing neighbours: what the series did in the `steps` steps of `period` up to `time`. `out` is
+ * 3 x count x steps: fast swings and slow ones, each of length 1, and 1 wherever it was measured. */
+void ei_signatures(const ei_network *net, const int32_t *ids, int32_t count, double time, double period,
+                   int32_t steps, float *out);
+
+/* Gives each series EI_NEIGHBOURS others, in ascending order, and their scores. A score of 0 is nobody. */
+void ei_choose(ei_network *net, const int32_t *ids, int32_t count, double time, const int32_t *neighbours,
+               const float *affinities);
+
+/* The same events on a grid: series 0..width-1, of one period, from epoch `first`. A series is filled for
+ * `longest` epochs after a reading. `rows` and the four outputs are epochs x width; `ids` and `estimates`
+ * are scratch of `width` elements. Returns the epochs done: it stops early once `wanting` is set. */
+int32_t ei_run(ei_network *net, int32_t width, double period, double first, int32_t epochs, double longest,
+               const double *rows, double *value, uint8_t *flag, double *low, double *high,
+               int32_t *ids, ei_estimate *estimates);
 /* cffi: end */
 
 #endif

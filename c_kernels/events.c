@@ -1,23 +1,24 @@
-/* The events that every method shares: add, retire, observe, fill. Intervals are made here too. */
-#include <float.h>
-
+/* The events that every method shares: add, retire, observe, fill. Plain intervals are made here too. */
 #include "internal.h"
 
 #define SETTLED 10 /* changes after which their largest is about their 90th percentile */
 #define RATE 0.1
 
-static void empty(ei_series *s, int32_t id) {
+static void empty(ei_network *net, int32_t id) {
+    ei_series *s = &net->series[id];
     s->look_time = s->location[0] = s->measured_value = NAN;
     s->measured_time = -INFINITY;
     s->due = -1;
     s->next_sibling = id;
     s->readings = s->newest = s->length = 0;
     s->period = s->drift = s->mean_drift = 0;
+    ei_reset_screen(&s->screen);
+    if (net->models) ei_reset_model(&net->models[id]);
 }
 
 void ei_enrol(ei_network *net, int32_t id, int32_t quantity, int32_t peer) {
     ei_series *s = &net->series[id];
-    empty(s, id);
+    empty(net, id);
     s->quantity = quantity;
     s->next_peer = peer < 0 ? id : net->series[peer].next_peer;
     if (peer >= 0) net->series[peer].next_peer = id;
@@ -29,8 +30,9 @@ static uint32_t onward(const ei_series *all, int32_t from, int32_t to) {
     return (uint32_t)all[to].quantity - (uint32_t)all[from].quantity - 1;
 }
 
-void ei_start(ei_network *net, int32_t id, int32_t sibling, const double *location) {
+void ei_start(ei_network *net, int32_t id, int32_t sibling, const double *location, const ei_rules *rules) {
     ei_series *all = net->series;
+    all[id].screen.rules = *rules;
     for (int axis = 0; axis < 3; axis++) all[id].location[axis] = location[axis];
     if (sibling < 0) return;
     while (onward(all, sibling, all[sibling].next_sibling) < onward(all, sibling, id))
@@ -44,7 +46,7 @@ void ei_retire(ei_network *net, int32_t id) {
     int32_t previous = id;
     while (all[previous].next_sibling != id) previous = all[previous].next_sibling;
     all[previous].next_sibling = all[id].next_sibling;
-    empty(&all[id], id);
+    empty(net, id);
     if (net->candidates) net->candidates[id].pending = 0;
 }
 
@@ -81,31 +83,53 @@ static void add_sample(ei_network *net, int32_t id, double time, double value, i
 
 void ei_skip(ei_network *net, int32_t id, double time) { add_sample(net, id, time, NAN, 0); }
 
-void ei_observe(ei_network *net, int32_t id, double time, double value) {
+int32_t ei_observe(ei_network *net, int32_t id, double time, double value) {
     ei_series *s = &net->series[id];
-    if (time < s->measured_time) return;
+    if (ei_is_code(net, id, time, value)) return EI_MISSING;
+    if (time < s->measured_time) return EI_MEASURED;
+    if (s->screen.rules.traits & EI_ANGLE && s->readings && fabs(value) <= 720) /* unwound, it is a plain number */
+        value += 360 * floor((s->measured_value - value) / 360 + 0.5);
+    int stepped;
+    if (ei_screen_reading(net, id, time, value, &stepped) == EI_SUSPECT) return EI_SUSPECT;
+
     while (s->length && !s->measured[s->newest] && s->time[s->newest] > time - s->period / 2) {
         s->newest = ei_aged(s, 1);
         s->length--;
         if (net->candidates) net->candidates[id].pending = 0;
     }
     add_sample(net, id, time, value, 1);
+    if (net->models && ei_stand_in(s) == EI_FILLED) ei_model_observe(net, id, time, value, stepped);
     if (!s->readings)
         s->readings = 1;
     else if (time > s->measured_time)
         learn_drift(s, fabs(value - s->measured_value) / growth(time - s->measured_time));
     s->measured_time = time;
     s->measured_value = value;
+    return EI_MEASURED;
 }
 
 void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei_estimate *out) {
     if (net->candidates) ei_fill_ni(net, ids, count, time, out);
     for (int32_t place = 0; place < count; place++) {
         const ei_series *s = &net->series[ids[place]];
-        if (!net->candidates) out[place].value = s->measured_value;
-        /* Where the series itself is likely to have got to, stretched to take in the fill. */
-        const double margin = ei_margin(net, ids[place], time - s->measured_time);
-        out[place].low = fmax(fmin(s->measured_value - margin, out[place].value), -DBL_MAX);
-        out[place].high = fmin(fmax(s->measured_value + margin, out[place].value), DBL_MAX);
+        ei_estimate *estimate = &out[place];
+        estimate->flag = ei_stand_in(s);
+        if (estimate->flag != EI_FILLED) {
+            estimate->value = estimate->flag == EI_HELD ? s->measured_value : (double)NAN;
+            estimate->low = estimate->high = estimate->value;
+            continue;
+        }
+        /* One suspect reading was likely a spike. After more, the series is best told by itself. */
+        const int own_way = s->screen.suspects > 1;
+        const double last = own_way ? s->screen.received : s->measured_value;
+        estimate->low = NAN;
+        if (own_way || !(net->models ? ei_model_fill(net, ids[place], time, estimate) : !!net->candidates))
+            estimate->value = last;
+        if (isnan(estimate->low)) { /* where the series is likely to have got to, stretched to take in the fill */
+            const double margin = ei_margin(net, ids[place], time - s->measured_time);
+            estimate->low = ei_min(last - margin, estimate->value);
+            estimate->high = ei_max(last + margin, estimate->value);
+        }
+        ei_confine(s, estimate);
     }
 }

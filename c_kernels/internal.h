@@ -3,6 +3,7 @@
 #define EDGE_IMPUTE_INTERNAL_H
 
 #include <math.h>
+#include <stddef.h>
 
 #include "edge_impute.h"
 
@@ -24,11 +25,79 @@ void ei_find_neighbours(ei_network *net, int32_t id, double time);
 /* ni.c */
 void ei_fill_ni(ei_network *net, const int32_t *ids, int32_t count, double time, ei_estimate *out);
 
+/* screen.c */
+void ei_reset_screen(ei_screen *screen);
+int32_t ei_screen_reading(ei_network *net, int32_t id, double time, double value, int *stepped);
+
+/* trace.c */
+enum { EI_STEP, EI_SHORT, EI_LONG, EI_LEVEL }; /* the scales */
+void ei_extend(ei_model *m, double time, float value, int measured);
+float ei_daily(const ei_model *m, double time);
+
+/* neighbours.c */
+void ei_learn_covariance(ei_network *net, ei_model *m, int32_t back);
+int32_t ei_company(const ei_network *net, int32_t id, double time, double value, int32_t *along);
+
+/* kriging.c */
+enum { EI_LAST, EI_OWN_FIT, EI_POOLED_FIT, EI_KRIGED, EI_MEDIAN, EI_FROM_SHORT, EI_FROM_LONG, EI_FROM_LEVEL };
+typedef struct {
+    float feature[EI_FEATURES];
+    float predicted[EI_PREDICTORS]; /* changes since the start of the gap */
+    float unexplained;              /* share of the variance that the neighbours leave */
+    int32_t present;                /* neighbours heard from just now */
+} ei_evidence;
+void ei_gather(const ei_network *net, int32_t id, double time, int32_t back, int32_t gap, float daily,
+               ei_evidence *e);
+
+/* regression.c */
+float ei_predict(const ei_fit *fit, const float *feature);
+void ei_regress(ei_fit *fit, const ei_fit *prior, float prior_examples, const float *feature, float target,
+                float error_size);
+
+/* blend.c */
+void ei_rehearse(ei_network *net, int32_t id, uint32_t turn);
+float ei_forecast(const ei_network *net, int32_t id, double time, float *margin);
+
+/* model.c */
+void ei_reset_model(ei_model *m);
+void ei_model_observe(ei_network *net, int32_t id, double time, double value, int stepped);
+int ei_model_fill(ei_network *net, int32_t id, double time, ei_estimate *out);
+
 /* events.c */
 void ei_skip(ei_network *net, int32_t id, double time);
 
 static inline double ei_max(double a, double b) { return a > b ? a : b; }
 static inline double ei_min(double a, double b) { return a < b ? a : b; }
+
+static inline float ei_maxf(float a, float b) { return a > b ? a : b; }
+static inline float ei_minf(float a, float b) { return a < b ? a : b; }
+static inline float ei_clip(float value, float limit) { return ei_maxf(-limit, ei_minf(limit, value)); }
+
+/* Innermost and fixed in length, such a loop becomes a single vector instruction, unless it has been
+ * unrolled first. */
+#define EI_EACH_SCALE _Pragma("GCC unroll 1") for (int k = 0; k < EI_SCALES; k++)
+typedef float ei_scales[EI_SCALES];
+
+/* Row of a covariance, for a >= b. The series itself is 0, and its neighbours follow. */
+#define EI_PAIR(a, b) ((a) * ((a) + 1) / 2 + (b))
+
+#define EI_LONGEST_GAP (EI_TRACE / 2) /* periods that one prediction spans */
+
+/* The sample `back` periods before the newest. */
+#define EI_SAMPLE(m, back) (&(m)->trace[(uint32_t)((m)->newest - (back)) % EI_TRACE])
+
+/* How many periods `time` lies before the newest sample; negative if after. */
+static inline int32_t ei_back(const ei_model *m, double time) {
+    const double periods = ei_max(-1e6, ei_min(1e6, (m->time - time) * m->rate));
+    return (int32_t)(periods + 1000000.5) - 1000000;
+}
+
+/* How far a value lies from the series' slowest mean, in units of how far it usually does. */
+static inline double ei_excursion(const ei_model *m, double value) {
+    if (!m->length || m->unit == 0) return 0;
+    const ei_sample *last = EI_SAMPLE(m, 0);
+    return ((value - m->origin) / m->unit - last->value + last->swing[EI_LEVEL]) / m->size[EI_LEVEL];
+}
 
 /* Index in the window of the sample `age` before the newest. */
 static inline int32_t ei_aged(const ei_series *s, int32_t age) {
@@ -44,7 +113,7 @@ static inline double ei_look(ei_series *s, double time, double reach) {
 
 /* The last value, be it measured or filled. */
 static inline double ei_last(const ei_series *s) {
-    return isnan(s->value[s->newest]) ? s->measured_value : s->value[s->newest];
+    return !s->length || isnan(s->value[s->newest]) ? s->measured_value : s->value[s->newest];
 }
 
 /* The paper's distance is sqrt(sum) / terms; it is compared squared. Negative: infinitely far. */

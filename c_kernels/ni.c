@@ -101,7 +101,7 @@ void ei_fill_ni(ei_network *net, const int32_t *ids, int32_t count, double time,
     for (int32_t left = count - 1; left >= 0; left--) {
         const int32_t place = take(work, left);
         ei_series *s = &net->series[ids[place]];
-        out[place].value = work[place].weight > 0 ? estimate(&work[place]) : ei_last(s);
+        out[place].value = work[place].weight > 0 && s->readings ? estimate(&work[place]) : ei_last(s);
         ei_push(s, time, out[place].value, 0);
         net->candidates[ids[place]].pending = 1;
         s->due = -1;

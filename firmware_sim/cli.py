@@ -96,7 +96,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the link is removed
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the link is removed
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     try:
         if args.command == "score":
             print(table(score(args.output, args.withheld)))

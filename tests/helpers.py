@@ -15,6 +15,7 @@ import pytest
 from edge_impute.decoders import Decoder
 from edge_impute.gateway import Gateway
 from edge_impute.records import Flag, Packet
+from edge_impute.stream import Result
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -127,3 +128,34 @@ def eventually(condition, within_s=30):
     while not condition():
         assert time.monotonic() < give_up, "it never happened"
         time.sleep(0.01)
+
+
+def as_packets(names, given, period=60, phases=None, first=0):
+    """A matrix as the packets of its nodes, in order of time."""
+    packets = {}
+    for (epoch, column), value in np.ndenumerate(given):
+        if value == value:
+            node, quantity = names[column].rsplit("/", 1)
+            t = T0 + period * (first + epoch) + (phases or {}).get(node, 0)
+            packets.setdefault((t, node), Packet(node, {}, t)).readings[quantity] = float(value)
+    return sorted(packets.values(), key=lambda each: each.time)
+
+
+def as_result(records, names, epochs, period=60, phases=None, first=0):
+    shape = epochs, len(names)
+    result = Result(
+        np.full(shape, np.nan), np.full(shape, Flag.MISSING), np.full(shape, np.nan), np.full(shape, np.nan)
+    )
+    for each in records:
+        epoch = round((each.time - T0 - (phases or {}).get(each.node, 0)) / period) - first
+        if 0 <= epoch < epochs and each.value is not None:
+            at = epoch, names.index(f"{each.node}/{each.quantity}")
+            result.value[at], result.flag[at] = each.value, each.flag
+            result.low[at], result.high[at] = (each.value,) * 2 if each.low is None else (each.low, each.high)
+    return result
+
+
+def through_gateway(names, given, phases=None, **options):
+    """What `StreamImputer.run` gives, but by way of packets."""
+    records = Run(**options).replay(as_packets(names, given, phases=phases)).records
+    return as_result(records, names, len(given), phases=phases)

@@ -7,6 +7,7 @@ import stat
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 
 from . import options
 from .decoders import FORMATS, Decoder
@@ -20,6 +21,7 @@ from .sinks import ROW_FORMATS, open_sink
 from .sources import Source
 from .sources.file import FileSource
 from .sources.serial_port import SerialSource
+from .state import StateFolder
 
 
 class _Version(argparse.Action):
@@ -53,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         help="longest gap to fill, or inf (default: 1h or 6 periods, whichever is longer)",
     )
     add("--method", choices=METHODS, default="auto", help="default: %(default)s")
+    add("--state", metavar="DIR", help="keep what was learned here, across restarts")
     add("--locations", metavar="FILE", help="a node and its coordinates on each line, for ni")
     add(
         "--out",
@@ -72,6 +75,9 @@ def _report(message: str) -> None:
 
 def _run(args: argparse.Namespace, stack: ExitStack) -> int:
     locations = read_locations(args.locations) if args.locations else None
+    state = (
+        stack.enter_context(closing(StateFolder(args.state, args.method, _report))) if args.state else None
+    )
     source: Source
     files = []
     if args.port is not None:
@@ -87,12 +93,15 @@ def _run(args: argparse.Namespace, stack: ExitStack) -> int:
         files.append(sink.status)
 
     decoder = Decoder(args.format, args.timezone, args.columns, args.date_order, _report)
-    gateway = Gateway(args.method, args.period, args.max_gap, locations, source.live, _report)
-    loop = Loop(source, decoder, gateway, sinks, _report)
+    if args.port is not None:
+        decoder.cut()  # the port may have been opened in mid-line
+    new_gateway = partial(Gateway, args.method, args.period, args.max_gap, locations, source.live, _report)
+    gateway = state.load(new_gateway) if state else new_gateway()
+    loop = Loop(source, decoder, gateway, sinks, _report, state)
     gc.set_threshold(20_000)  # a chunk's packets and records die together, and need no search for cycles
     loop.run(reconnect=not args.once)
-    if gateway.roster.size or not loop.failed:
-        _report(summary(gateway, decoder))
+    if loop.written or not loop.failed:
+        _report(summary(gateway, decoder, loop.written))
     return int(loop.failed)
 
 

@@ -1,36 +1,49 @@
 """What the gateway says about a run: why nothing came, or how much did."""
 
+from collections.abc import Mapping
+
 from .decoders import Decoder
-from .decoders.lines import UNKNOWN
+from .decoders.lines import NOT_TEXT, UNKNOWN
+from .decoders.table import NO_HEADER
 from .gateway import Gateway
 from .records import FLAG_NAMES, Flag
 from .sources import Source
 
 
 def why_no_readings(source: Source, decoder: Decoder) -> str:
-    causes = sorted(decoder.skipped, key=decoder.skipped.__getitem__)
+    # Rows lack a header because it was refused, if it was.
+    causes = sorted(
+        decoder.skipped, key=lambda each: (each != UNKNOWN, each != NO_HEADER, decoder.skipped[each])
+    )
     if decoder.is_noise():
         return f"only noise from {source.name}: {source.cure_for_noise()}"
     if not causes:
         return f"no readings in {source.name}: it holds no complete packet"
-    cure = "print JSON, key:value, or CSV under a header" if causes[-1] == UNKNOWN else "see docs/formats.md"
+    cures = {
+        UNKNOWN: "print JSON, key:value with no space in a key, or CSV under a header",
+        NOT_TEXT: "save it as UTF-8",
+    }
+    cure = cures.get(causes[-1], "see docs/formats.md")
     return f"no readings from {source.name} ({causes[-1]}): {decoder.details.get(causes[-1], cure)}"
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"
 
 
 def skipped_packets(decoder: Decoder) -> str:
     causes = ", ".join(f"{count} {cause}" for cause, count in decoder.skipped.items())
-    return f"{sum(decoder.skipped.values())} bad packets skipped ({causes})"
+    return f"{_counted(sum(decoder.skipped.values()), 'bad packet')} skipped ({causes})"
 
 
-def summary(gateway: Gateway, decoder: Decoder) -> str:
+def summary(gateway: Gateway, decoder: Decoder, written: Mapping[Flag, int]) -> str:
     always = (Flag.MEASURED, Flag.FILLED, Flag.MISSING)
-    counts = [
-        f"{gateway.flags[flag]} {FLAG_NAMES[flag]}" for flag in Flag if gateway.flags[flag] or flag in always
+    counts = [f"{written[flag]} {FLAG_NAMES[flag]}" for flag in Flag if written[flag] or flag in always]
+    parts = [
+        f"{_counted(len(gateway.roster.nodes), 'node')}, {gateway.roster.size} series: {', '.join(counts)}"
     ]
-    nodes = len(gateway.roster.nodes)
-    parts = [f"{nodes} node{'s' * (nodes != 1)}, {gateway.roster.size} series: {', '.join(counts)}"]
-    if gateway.repeats:
-        parts.append(f"{gateway.repeats} repeats dropped")
+    if gateway.repeats.count:
+        parts.append(f"{_counted(gateway.repeats.count, 'repeated packet')} dropped")
     if decoder.skipped:
         parts.append(skipped_packets(decoder))
     return "; ".join(parts)

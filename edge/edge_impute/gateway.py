@@ -2,26 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from datetime import timedelta
-from functools import partial
-from operator import attrgetter
 
+from .filler import Filler
 from .kernel import Kernel, Locations
-from .records import Flag, Packet, Record
+from .notices import Notices
+from .records import FLAGS, Flag, Packet, Record, make_record
 from .roster import UNFILLED, Roster
 from .schedule.clock import Clock
 from .schedule.deadlines import Gap, Schedule, Series
 from .screen.repeats import Repeats
 
 _SWEEP_EVERY_S = 6 * 3600.0
-_ALARM_EVERY_S = 60.0  # of real time, so a replay says it once
-_MAX_NOTICES = 32
 _NONE: dict[str, Series] = {}
-
-# These run for every reading, where looking up an enum member or calling `Record(...)` shows.
-_MEASURED, _FILLED = Flag.MEASURED, Flag.FILLED
-_record: Callable[[tuple[object, ...]], Record] = partial(tuple.__new__, Record)
-_by_number = attrgetter("number")
+_MEASURED, _MISSING = Flag.MEASURED, Flag.MISSING  # looking up an enum member is slow
+_TIMELESS = "the file has no time stamps, so no gaps can be found; readings get today's time"
+_DISORDER = "many readings are out of order, which hides gaps; `firmware_sim replay` sorts a log"
+_CLASH = "a series gets different values under one time stamp; if two sensors share a node id, part them"
 
 
 class Gateway:
@@ -39,29 +35,24 @@ class Gateway:
         live: bool = True,
         report: Callable[[str], None] = lambda message: None,
     ) -> None:
-        self._kernel = Kernel(method, locations)
+        self._notices = Notices(report)
+        self.kernel = Kernel(method, locations)
+        self.clock = Clock()
+        self.roster = Roster(self.kernel, period_s, self._notices.once)
+        self.repeats = Repeats(lambda: self._notices.once(_CLASH))
         self._schedule = Schedule(max_gap_s)
-        self._clock = Clock()
-        self._repeats = Repeats()
-        self._period_s, self._live, self._report = period_s, live, report
-        self.roster = Roster(self._kernel, period_s, self._notice)
+        self._filler = Filler(self.kernel, self._schedule, self.clock)
+        self._period_s, self._live = period_s, live
         self._monotonic_s = self._wall_s = 0.0
-        self._next_sweep = self._heard = self._next_alarm = -math.inf
-        self._silent = False
-        self._noticed: set[str] = set()
-        self.flags = [0] * len(Flag)
-        """Records so far, by flag."""
-
-    @property
-    def repeats(self) -> int:
-        return self._repeats.count
+        self._next_sweep = self._heard = -math.inf
+        self._packets = self._late = 0
 
     def receive(
         self, packets: Iterable[Packet], monotonic_s: float = 0.0, wall_s: float = 0.0
     ) -> Iterator[Record]:
         """Takes packets that arrived together."""
         self._set_time(monotonic_s, wall_s)
-        nodes, schedule, clock = self.roster.nodes, self._schedule, self._clock
+        nodes, schedule, clock = self.roster.nodes, self._schedule, self.clock
         for packet in packets:
             known = nodes.get(packet.node, _NONE)
             first: str | None = next(iter(packet.readings))
@@ -71,150 +62,129 @@ class Gateway:
                 # The roster's limit bounds the other tables too, as they hold only what it holds.
                 first = next(filter(known.__contains__, packet.readings), None)
             timeless = packet.time is None and not self._live
-            if timeless:
-                self._notice(
-                    "the file has no time stamps, so no gaps can be found; readings get today's time"
-                )
             if first is None or (timeless and packet.sequence is None):
-                yield from self._measured(packet)
+                yield from self._unplaced(packet)
                 continue
-            for fresh in self._repeats.screen(packet, first, monotonic_s):
+            for fresh in self.repeats.screen(packet, first, monotonic_s):
+                waiting = True
                 for time, delay, placed in () if timeless else clock.place(fresh):
+                    if clock.now >= self._next_sweep:
+                        self._sweep(time)
                     horizon = time if time < clock.now else clock.now
                     if schedule.is_overdue(horizon):
                         yield from self._fill(schedule.overdue(horizon))
-                    yield from self._account_for(time, delay, placed)
-                yield from self._measured(fresh)
+                    waiting = waiting and placed is not fresh
+                    yield from self._take(time, delay, placed, placed is fresh)
+                if waiting:
+                    yield from self._unplaced(fresh)
 
     def wait(self, monotonic_s: float, wall_s: float) -> Iterator[Record]:
         """Tells the gateway that nothing more has arrived by now."""
         self._set_time(monotonic_s, wall_s)
-        yield from self._fill(self._schedule.overdue(self._clock.now))
+        yield from self._fill(self._schedule.overdue(self.clock.now))
 
     def patience_s(self) -> float:
         """How long `wait` has nothing to do."""
-        left = self._schedule.next_deadline() - self._clock.now
+        left = self._schedule.next_deadline() - self.clock.now
         return math.inf if math.isnan(left) else left
 
     def finish(self, input_ended: bool) -> Iterator[Record]:
         """Lets go of what was held back. If the input ended, what was due before its end is lost."""
-        for packet in self._repeats.finish(self._monotonic_s):
-            yield from self._measured(packet)
+        for packet in self.repeats.finish(self._monotonic_s):
+            yield from self._unplaced(packet)
         if input_ended:
-            for placed in self._clock.finish():
-                yield from self._account_for(*placed)
-            yield from self._fill(self._schedule.until(self._clock.end(), list(self.roster)))
+            for time, delay, packet in self.clock.finish():
+                yield from self._take(time, delay, packet, pass_on=False)
+            yield from self._fill(self._schedule.until(self.clock.end(), list(self.roster)))
+        if self._late > max(10, self._packets / 2):
+            self._notices.once(_DISORDER)
 
     def _set_time(self, monotonic_s: float, wall_s: float) -> None:
         self._monotonic_s, self._wall_s = monotonic_s, wall_s
-        self._clock.tick(monotonic_s, wall_s)
+        self.clock.tick(monotonic_s, wall_s)
 
-    def _measured(self, packet: Packet) -> list[Record]:
-        node, time = packet.node, packet.time
-        if time is None:
-            time = round(self._wall_s - packet.age_s, 3)
-        records = []
-        for quantity, value in packet.readings.items():
-            if type(value) is not str:
-                records.append(_record((time, node, quantity, value, _MEASURED, None, None, None)))
-        self.flags[_MEASURED] += len(records)
-        return records
+    def _arrival(self, packet: Packet) -> float:
+        return round(self._wall_s - packet.age_s, 3)
 
-    def _account_for(self, time: float, delay: float, packet: Packet) -> Iterator[Record]:
-        """Tells the schedule and the imputer of each reading, and yields the fills that this brings."""
-        schedule, kernel = self._schedule, self._kernel
-        now = self._heard = self._clock.now
-        if self._silent:
-            self._silent = False
-            self._report("packets are arriving again")
-        known = self.roster.nodes.get(packet.node, _NONE)
+    def _take(self, time: float, delay: float, packet: Packet, pass_on: bool) -> Iterator[Record]:
+        """Tells the imputer and the schedule of each reading, and yields it after the fills it brings."""
+        schedule, kernel, node = self._schedule, self.kernel, packet.node
+        stamp = self._arrival(packet) if packet.time is None else packet.time
+        now = self._heard = self.clock.now
+        self._packets += 1
+        if self._notices.silent:
+            self._notices.end_of_silence()
+        known = self.roster.nodes.get(node, _NONE)
         for quantity, reading in packet.readings.items():
             series = known.get(quantity)
-            if series is None:
-                continue
-            series.heard = now
-            if series.number == UNFILLED:
-                continue
-            rhythm = series.rhythm
-            value = math.nan if isinstance(reading, str) else reading
-            if time < series.last and schedule.arrive_late(series, time, value):
-                self.roster.restart(series)
-            if time >= series.last:
+            flag: int = _MISSING if type(reading) is str else _MEASURED
+            if series is not None:
+                series.heard = now
+            if series is not None and series.number != UNFILLED:
+                if time < series.last or series.last < series.measured:
+                    self._go_back(series, time)
                 if series.next + series.step / 2 < time or series.resume:
                     yield from self._fill(schedule.skipped(series, time))
+                if not isinstance(reading, str):
+                    flag = kernel.observe(series.number, time, reading)
+                rhythm = series.rhythm
                 period, irregular = rhythm.period, rhythm.irregular
                 if packet.period_s and not self._period_s:
                     rhythm.period, rhythm.given = packet.period_s, True
+                value = math.nan if flag == _MISSING or isinstance(reading, str) else reading
                 schedule.arrive(series, time, delay, value)
                 if rhythm.period != period:
                     kernel.set_period(series.number, rhythm.period)
-                if value is reading:
-                    kernel.observe(series.number, time, value)
-                if not period and not irregular and rhythm.period:
-                    yield from self._fill_missed(series)
+                    if not period and not irregular:
+                        yield from self._filler.missed_while_learning(series)
+                if flag == _MISSING:
+                    yield self._filler.in_place_of(series, time, str(reading))
+            if flag != _MISSING and pass_on:
+                yield make_record((stamp, node, quantity, reading, FLAGS[flag], None, None, None))
+
+    def _go_back(self, series: Series, time: float) -> None:
+        """For a reading that is late, or the first since a restart: its clock may have been set back."""
+        if time < series.last and not self._schedule.has_gone_back(series, time):
+            self._late += 1
+        elif time <= series.measured:
+            by_s = time - (series.rhythm.period or 1.0) - series.measured
+            self.kernel.shift_time(series.number, by_s)
+            series.measured, series.next = series.measured + by_s, math.inf
+
+    def _unplaced(self, packet: Packet) -> Iterator[Record]:
+        """Passes on a packet that has no place in time, or none yet."""
+        stamp = self._arrival(packet) if packet.time is None else packet.time
+        timeless = packet.time is None and not self._live
+        if timeless:
+            self._notices.once(_TIMELESS)
+        known = self.roster.nodes.get(packet.node, _NONE)
+        for quantity, reading in packet.readings.items():
+            number = known[quantity].number if quantity in known else UNFILLED
             if isinstance(reading, str):
-                yield self._in_place_of(series, time, reading)
-        if now >= self._next_sweep:
-            self._retire_the_dead(now)
+                code = True
+            elif number != UNFILLED and timeless:  # the order alone tells a code from a climb
+                code = self.kernel.observe(number, 0.0, reading) == _MISSING
+            else:
+                code = number != UNFILLED and self.kernel.is_code(number, reading)
+            if not code:
+                yield make_record((stamp, packet.node, quantity, reading, _MEASURED, None, None, None))
+            elif number != UNFILLED:
+                yield Record(stamp, packet.node, quantity, None, _MISSING, raw=str(reading))
 
     def _fill(self, gaps: Iterable[Gap]) -> Iterator[Record]:
-        label = self._clock.label
         for time, flag, batch in gaps:
-            self.flags[flag] += len(batch)
-            self._note_silence(time, flag, batch[0])
-            if flag is _FILLED:
-                batch.sort(key=_by_number)
-                estimates = self._kernel.fill([series.number for series in batch], time)
-                for series, (value, low, high) in zip(batch, estimates, strict=True):
-                    node = series.node
-                    yield _record((label(node, time), node, series.quantity, value, flag, low, high, None))
-                continue
-            for series in batch:
-                held = series.value if flag is Flag.HELD else None
-                yield Record(label(series.node, time), series.node, series.quantity, held, flag)
+            quiet_s, period = time - self._heard, batch[0].rhythm.period
+            if quiet_s > period / 2 > 0 and (quiet_s > 4.5 * period or flag is _MISSING):
+                self._notices.silence(quiet_s, self._monotonic_s)
+            yield from self._filler.fill(time, flag, batch)
 
-    def _fill_missed(self, series: Series) -> Iterator[Record]:
-        """The neighbours have moved on since these gaps, so they get the last value."""
-        for time, since, value in self._schedule.missed_while_learning(series):
-            margin = self._kernel.margin(series.number, time - since)
-            self.flags[Flag.FILLED] += 1
-            time = self._clock.label(series.node, time)
-            yield Record(
-                time, series.node, series.quantity, value, Flag.FILLED, value - margin, value + margin
-            )
-
-    def _in_place_of(self, series: Series, time: float, raw: str) -> Record:
-        label = self._clock.label(series.node, time)
-        silence = time - series.measured
-        if time < series.last or not 0 < silence < math.inf or silence > self._schedule.longest_gap_s(series):
-            if time == series.last:
-                self._schedule.suspend(series)  # this row has said that the series is out
-            record = Record(label, series.node, series.quantity, None, Flag.MISSING, raw=raw)
-        elif series.rhythm.irregular:
-            record = Record(label, series.node, series.quantity, series.value, Flag.HELD, raw=raw)
-        else:
-            value, low, high = self._kernel.fill([series.number], time)[0]
-            record = Record(label, series.node, series.quantity, value, Flag.FILLED, low, high, raw)
-        self.flags[record.flag] += 1
-        return record
-
-    def _retire_the_dead(self, now: float) -> None:
-        self._next_sweep = now + _SWEEP_EVERY_S
-        for series in self.roster.retire_the_dead(now):
-            self._repeats.forget(series.node, series.quantity)
+    def _sweep(self, time: float) -> None:
+        """On the first packet, takes up the series of an earlier run. Later, retires the dead."""
+        if self._next_sweep == -math.inf:
+            for series in self.roster:
+                self._schedule.take_up(series, time)
+        self._next_sweep = self.clock.now + _SWEEP_EVERY_S
+        for series in self.roster.retire_the_dead(self._heard if self._heard > -math.inf else time):
+            self.repeats.forget(series.node, series.quantity)
             if series.node not in self.roster.nodes:
-                self._clock.forget(series.node)
-
-    def _note_silence(self, time: float, flag: Flag, series: Series) -> None:
-        quiet_s = time - self._heard
-        long = quiet_s > series.step / 2 and (quiet_s > 4.5 * series.step or flag is Flag.MISSING)
-        if long and series.rhythm.period and not self._silent and self._monotonic_s >= self._next_alarm:
-            self._silent, self._next_alarm = True, self._monotonic_s + _ALARM_EVERY_S
-            quiet = timedelta(seconds=math.ceil(quiet_s))
-            self._report(f"the whole network has been silent for {quiet}; fills stop at the longest gap")
-
-    def _notice(self, message: str) -> None:
-        """Says a thing once."""
-        if message not in self._noticed and len(self._noticed) < _MAX_NOTICES:
-            self._noticed.add(message)
-            self._report(message)
+                self.clock.forget(series.node)

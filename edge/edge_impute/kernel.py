@@ -3,15 +3,23 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from . import neighbours
 from ._kernel import ffi, lib
+from .screen.kinds import kind_of
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-METHODS = ("auto", "last", "ni")
+# What each method keeps for every series, by its name in `ei_network` and its C type.
+_PARTS = {
+    "auto": {"series": "ei_series", "models": "ei_model"},
+    "last": {"series": "ei_series"},
+    "ni": {"series": "ei_series", "candidates": "ei_candidates", "work": "ei_work"},
+}
+METHODS = tuple(_PARTS)
 
 Locations = Mapping[str, Sequence[float]]
 
@@ -29,21 +37,17 @@ class Kernel:
     def __init__(self, method: str = "auto", locations: Locations | None = None, capacity: int = 64) -> None:
         if method not in METHODS:
             raise ValueError(f"unknown live method {method!r}; choose from {', '.join(METHODS)}")
+        self.method = method
         self._locations = {str(node): _point(node, at) for node, at in (locations or {}).items()}
         self._net = ffi.new("ei_network *")
-        self._parts = ["series"] if method == "last" else ["series", "candidates", "work"]
-        self._memory: dict[str, Any] = {}
-        self._capacity = 0
+        self._memory: dict[str, Any] = {"pool": ffi.new("ei_pool[]", 1)}
+        self._net.pool = self._memory["pool"]
         self._grow(max(capacity, 1))
         self._quantities: dict[str, _Quantity] = {}
         self._nodes: dict[str, dict[int, None]] = {}
         self._names: dict[int, tuple[str, str]] = {}
         self._free: list[int] = []
-        self._used = 0
-        self.observe = partial(lib.ei_observe, self._net)
-        """observe(series, time, value): learns from a finite measured value."""
-        self.margin = partial(lib.ei_margin, self._net)
-        """margin(series, elapsed): how far the series moves in that time, nine times out of ten."""
+        self._used = self._choices = 0
 
     def add(self, node: str, quantity: str) -> int:
         """Starts a series and returns its number. Without retirements, numbers count up from 0."""
@@ -58,7 +62,8 @@ class Kernel:
             group.enrolled.append(series)
         siblings = self._nodes.setdefault(node, {})
         location = self._locations.get(node, [math.nan] * 3)
-        lib.ei_start(self._net, series, next(reversed(siblings), -1), location)
+        rules = ffi.new("ei_rules *", list(kind_of(quantity)))
+        lib.ei_start(self._net, series, next(reversed(siblings), -1), location, rules)
         siblings[series] = None
         self._names[series] = node, quantity
         return series
@@ -75,39 +80,131 @@ class Kernel:
         if len(group.retired) == len(group.enrolled):
             self._free += self._quantities.pop(quantity).enrolled
 
-    def set_period(self, series: int, period: float) -> None:
-        self._memory["series"][series].period = period
+    def set_period(self, series: int, period_s: float) -> None:
+        self._memory["series"][series].period = period_s
 
-    def fill(self, series: list[int], time: float) -> list[tuple[float, float, float]]:
-        """Value, low and high for each of these distinct series, all observed before, at one time."""
+    def shift_time(self, series: int, by_s: float) -> None:
+        """Re-dates all that is known of a series, whose clock has been set back."""
+        part = self.view("series")[series]
+        part["look_time"] = math.nan
+        part["measured_time"] += by_s
+        part["time"] += by_s
+        if "models" in self._memory:
+            self._memory["models"][series].time += by_s
+            self._memory["models"][series].chosen += by_s
+
+    def observe(self, series: int, time: float, value: float) -> int:
+        """Takes a finite reading. Returns its flag: measured, suspect, or missing for an error code."""
+        net = self._net
+        flag: int = lib.ei_observe(net, series, time, value)
+        if net.wanting:
+            self._choose_neighbours(time)
+        return flag
+
+    def is_code(self, series: int, value: float) -> bool:
+        """Whether a reading that can't be placed in time is an error code."""
+        return bool(lib.ei_is_code(self._net, series, math.inf, value))
+
+    def margin(self, series: int, elapsed_s: float) -> float:
+        """How far the series moves in that time, nine times out of ten."""
+        return float(lib.ei_margin(self._net, series, elapsed_s))
+
+    def stand_in(self, series: int) -> int:
+        """The flag that `fill` would give."""
+        return int(lib.ei_stand_in(self._memory["series"] + series))
+
+    def confine(self, series: int, value: float, margin: float) -> tuple[float, float, float]:
+        """Value, low and high, within the series' physical range."""
+        estimate = ffi.new("ei_estimate *", [value, value - margin, value + margin])
+        lib.ei_confine(self._memory["series"] + series, estimate)
+        return estimate.value, estimate.low, estimate.high
+
+    def fill(self, series: list[int], time: float) -> list[tuple[int, float, float, float]]:
+        """Flag, value, low and high for each of these distinct series at one time."""
         lib.ei_fill(self._net, series, len(series), time, self._estimates)
-        return [(each.value, each.low, each.high) for each in self._estimates[0 : len(series)]]
+        return [(each.flag, each.value, each.low, each.high) for each in self._estimates[0 : len(series)]]
 
     def run(
-        self, first: int, longest: float, rows: "NDArray[Any]", outputs: "Sequence[NDArray[Any]]"
+        self, period_s: float, first: int, longest: float, rows: NDArray[Any], outputs: Sequence[NDArray[Any]]
     ) -> None:
         """Fills C-ordered float64 `rows`, a column per series, into value, flag, low and high."""
         kinds = ("double[]", "double[]", "uint8_t[]", "double[]", "double[]")
-        buffers = map(ffi.from_buffer, kinds, (rows, *outputs))
+        buffers = rest = list(map(ffi.from_buffer, kinds, (rows, *outputs)))
         epochs, width = rows.shape
-        lib.ei_run(self._net, width, first, epochs, longest, *buffers, self._batch, self._estimates)
+        done = 0
+        while True:
+            left = min(epochs - done, 1 << 30)
+            done += lib.ei_run(
+                self._net, width, period_s, first + done, left, longest, *rest, self._batch, self._estimates
+            )
+            if self._net.wanting:
+                self._choose_neighbours((first + done - 1) * period_s)
+            if done == epochs:
+                return
+            rest = [each + done * width for each in buffers]
+
+    def view(self, part: str) -> NDArray[Any]:
+        """`series`, `models` or `pool` as a record array over the kernel's own memory, until the next `add`."""
+        memory = self._memory[part]
+        return np.frombuffer(ffi.buffer(memory), _dtype(ffi.typeof(memory).item))[: max(self._used, 1)]
+
+    def _choose_neighbours(self, time: float) -> None:
+        wanting, self._net.wanting = self._net.wanting - 1, 0
+        models = self.view("models")
+        periods = models["period"].copy()
+        choosers = neighbours.who_chooses(wanting, time, periods, models["chosen"].copy())
+        self._choices += 1
+        offered = neighbours.on_offer(choosers, periods, self._choices)
+
+        steps = -(-int(models["length"][choosers].max()) // 16) * 16
+        signatures = np.empty((3, len(offered), steps), np.float32)
+        ids = offered.tolist()
+        lib.ei_signatures(self._net, ids, len(ids), time, periods[wanting], steps, _floats(signatures))
+        nodes = np.array([next(iter(self._nodes[self._names[each][0]])) for each in ids])
+        scores = neighbours.affinities(signatures, nodes[: len(choosers), None] == nodes)
+
+        incumbents, theirs = models["neighbour"][choosers], models["affinity"][choosers]
+        theirs[
+            (np.arange(theirs.shape[1]) >= models["count"][choosers, None]) | (periods[incumbents] == 0)
+        ] = 0
+        chosen, scores = neighbours.best(scores, offered, incumbents.astype(np.intp), theirs)
+        lib.ei_choose(self._net, ids, len(choosers), time, chosen.ravel().tolist(), _floats(scores))
 
     def _fresh(self) -> int:
-        if self._used == self._capacity:
-            self._grow(2 * self._capacity)
+        if self._used == len(self._batch):
+            self._grow(2 * self._used)
         self._used += 1
         return self._used - 1
 
     def _grow(self, capacity: int) -> None:
-        for part in self._parts:
-            larger = ffi.new(f"ei_{part}[]", capacity)
+        for part, c_type in _PARTS[self.method].items():
+            larger = ffi.new(f"{c_type}[]", capacity)
             if part in self._memory:
                 ffi.memmove(larger, self._memory[part], ffi.sizeof(self._memory[part]))
             self._memory[part] = larger
             setattr(self._net, part, larger)
         self._batch = ffi.new("int32_t[]", capacity)
         self._estimates = ffi.new("ei_estimate[]", capacity)
-        self._capacity = capacity
+
+
+def _floats(array: NDArray[np.float32]) -> Any:
+    return ffi.from_buffer("float[]", array.astype(np.float32, order="C", copy=False))
+
+
+@cache
+def _dtype(c_type: Any) -> np.dtype[Any]:
+    if c_type.kind == "array":
+        item = _dtype(c_type.item)
+        return np.dtype((item.base, (c_type.length, *item.shape)))
+    if c_type.kind == "struct":
+        names, fields = zip(*c_type.fields, strict=True)
+        formats, offsets = [_dtype(each.type) for each in fields], [each.offset for each in fields]
+        return np.dtype(
+            {"names": names, "formats": formats, "offsets": offsets, "itemsize": ffi.sizeof(c_type)}
+        )
+    return np.dtype(
+        {"double": "float64", "float": "float32"}.get(c_type.cname, c_type.cname.removesuffix("_t"))
+    )
 
 
 def _point(node: str, coordinates: Sequence[float]) -> list[float]:

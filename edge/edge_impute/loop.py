@@ -4,21 +4,26 @@ import os
 import select
 import signal
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from operator import itemgetter
 
 from .decoders import Decoder
 from .diagnosis import why_no_readings
 from .gateway import Gateway
-from .records import Record
+from .records import Flag, Record
 from .sinks.file import FileSink
 from .sources import Disconnected, Source
+from .state import StateFolder
 
 _QUIET_S = 0.005  # a pause this long shows that no backlog is waiting
 _LONGEST_SLEEP_S = 60.0
 _NOISE_AFTER_S = 2.0
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 2.0
+_FIRST_SAVE_S, _LONGEST_UNSAVED_S = 600.0, 6 * 3600.0  # often while young, then sparing the SD card
+_flag = itemgetter(Record._fields.index("flag"))
 _BATCH = 4096  # records; a long outage in a large network is written piece by piece
 
 
@@ -50,6 +55,7 @@ class Loop:
         gateway: Gateway,
         sinks: Sequence[FileSink],
         report: Callable[[str], None],
+        state: StateFolder | None = None,
     ) -> None:
         self._source, self._decoder, self._gateway = source, decoder, gateway
         self._sinks, self._report = list(sinks), report
@@ -58,7 +64,9 @@ class Loop:
         self._diagnose_at: float | None = None
         self._bytes = 0
         self._diagnosed = self._understood = False
+        self._state, self._save_at = state, _FIRST_SAVE_S
         self.failed = False
+        self.written: Counter[Flag] = Counter()
 
     def run(self, reconnect: bool) -> None:
         """Until the input ends, a signal comes or no output is left."""
@@ -71,6 +79,8 @@ class Loop:
                 if ended:
                     self._emit(self._gateway.receive(self._decoder.finish(), *self._clocks()))
                 self._emit(self._gateway.finish(ended))
+            if self._state and self._understood:
+                self.failed |= not self._state.save(self._gateway)
             if not self._understood and (self._bytes or ended) and self._sinks:
                 self._diagnose()
                 self.failed |= ended
@@ -128,6 +138,9 @@ class Loop:
             self._source.write(reply)
         self._emit(self._gateway.receive(packets, monotonic_s, wall_s))
         self._bytes += len(data)
+        if self._state and packets and monotonic_s >= self._save_at:
+            self._state.save(self._gateway)
+            self._save_at = monotonic_s + min(monotonic_s, _LONGEST_UNSAVED_S)
         bad = sum(self._decoder.skipped.values()) > skipped
         if self._understood:
             self._diagnose_at = None
@@ -146,6 +159,7 @@ class Loop:
         while self._sinks:
             batch = list(islice(remaining, _BATCH))
             self._understood |= bool(batch)
+            self.written.update(map(_flag, batch))
             for sink in list(self._sinks):
                 try:
                     sink.write(batch)

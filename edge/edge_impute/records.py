@@ -1,7 +1,9 @@
 """What moves between the stages: packets in, records out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 LONE_NODE = "local"  # the node of a packet that names none
@@ -17,7 +19,10 @@ class Flag(IntEnum):
     HELD = 3
     MISSING = 4
 
+    __hash__ = int.__hash__  # Enum's own is written in Python, and counting rows would show it
 
+
+FLAGS = tuple(Flag)
 FLAG_NAMES = tuple(flag.name.lower() for flag in Flag)
 
 
@@ -49,6 +54,10 @@ class Record(NamedTuple):
     low: float | None = None
     high: float | None = None
     raw: str | None = None
+
+
+make_record: Callable[[tuple[object, ...]], Record] = partial(tuple.__new__, Record)
+"""From all eight fields. It takes half the time of `Record(...)`, which shows at every reading."""
 
 
 def split_series(name: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from .decoders.numbers import FAILED_READS
 from .kernel import Kernel
 from .schedule.deadlines import Series
-from .screen.kinds import is_housekeeping
+from .screen.kinds import NEVER_FILLED, kind_of
 
 MAX_SERIES = 20_000
 RETIRE_AFTER_S = 30 * 86400.0
@@ -34,16 +34,17 @@ class Roster:
                     f"over {MAX_SERIES} series; readings of further ones are passed on, but not filled"
                 )
             else:
-                series = Series(node, quantity, UNFILLED, self._period_s)
-                if not is_housekeeping(quantity):
-                    self._start(series)
-                self.nodes.setdefault(node, {})[quantity] = series
-                self.size += 1
+                self.add(node, quantity)
 
-    def restart(self, series: Series) -> None:
-        """Empties the series' window in the kernel."""
-        self._kernel.retire(series.number)
-        self._start(series)
+    def add(self, node: str, quantity: str, learned_period_s: float = 0.0) -> Series:
+        series = Series(node, quantity, UNFILLED, self._period_s)
+        series.rhythm.period = series.rhythm.period or learned_period_s
+        if kind_of(quantity) is not NEVER_FILLED:
+            series.number = self._kernel.add(node, quantity)
+            self._kernel.set_period(series.number, series.rhythm.period)
+        self.nodes.setdefault(node, {})[quantity] = series
+        self.size += 1
+        return series
 
     def retire_the_dead(self, now: float) -> list[Series]:
         for series in self:
@@ -57,7 +58,3 @@ class Roster:
                 del self.nodes[series.node]
         self.size -= len(dead)
         return dead
-
-    def _start(self, series: Series) -> None:
-        series.number = self._kernel.add(series.node, series.quantity)
-        self._kernel.set_period(series.number, series.rhythm.period)

@@ -36,24 +36,25 @@ class StreamImputer:
     period_s
         Seconds from one epoch to the next.
     method
-        `"ni"` (neighbour imputation in greedy order), `"last"`, or `"auto"`, which is `"ni"`.
+        `"auto"` (learns from the neighbours and the series' own past), `"ni"` or `"last"`.
     max_gap_s
         How long after its last reading a series is still filled. `None` is an hour or six periods,
         whichever is longer; `inf` is no limit.
     locations
-        Coordinates by node, up to three each. Nodes more than 50 units apart are not near in space.
+        For `"ni"`: coordinates by node, up to three each. Nodes more than 50 units apart are not near in space.
 
     Examples
     --------
-    >>> imputer = StreamImputer(["a/temperature", "b/temperature", "c/temperature"], period_s=30)
-    >>> _ = imputer.step([20.0, 20.1, 25.0])
-    >>> result = imputer.step([float("nan"), 20.6, 25.2])
-    >>> result.value.tolist(), result.flag.tolist()
-    ([20.6, 20.6, 25.2], [2, 0, 0])
+    >>> imputer = StreamImputer(["a/temperature", "b/temperature"], period_s=30)
+    >>> wave = 20 + np.sin(np.arange(500) ** 1.5 / 50)
+    >>> _ = imputer.run(np.column_stack([wave, wave + 5]))
+    >>> result = imputer.step([np.nan, 25.5])
+    >>> result.value.round(1).tolist(), result.flag.tolist()
+    ([20.5, 25.5], [2, 0])
 
     References
     ----------
-    NI is the estimator of the OMSMVI framework; `docs/methods.md` gives the formulas.
+    `docs/methods.md` describes each method.
     """
 
     def __init__(
@@ -76,12 +77,12 @@ class StreamImputer:
             raise ValueError(f"max_gap_s must be zero or more, not {max_gap_s}")
         if locations and not {node for node, _ in names} & set(map(str, locations)):
             raise ValueError("locations must be keyed by node, but none of its keys is a node in series")
-        # The kernel counts in epochs. The allowance keeps 0.3 / 0.1 from falling short of 3.
+        # In epochs. The allowance keeps 0.3 / 0.1 from falling short of 3.
         self._longest = longest_gap_s(period_s, max_gap_s) / period_s + 1e-9
-        self._epoch = 0
+        self._period_s, self._epoch = period_s, 0
         self._kernel = Kernel(method, locations, capacity=len(names))
         for node, quantity in names:
-            self._kernel.set_period(self._kernel.add(node, quantity), 1.0)
+            self._kernel.set_period(self._kernel.add(node, quantity), period_s)
 
     def step(self, row: ArrayLike) -> Result:
         """Takes one epoch, of shape (series,). NaN and infinities count as missing."""
@@ -102,6 +103,6 @@ class StreamImputer:
         shape = rows.shape
         result = Result(np.empty(shape), np.empty(shape, np.uint8), np.empty(shape), np.empty(shape))
         epochs = np.atleast_2d(rows)
-        self._kernel.run(self._epoch, self._longest, epochs, result)
+        self._kernel.run(self._period_s, self._epoch, self._longest, epochs, result)
         self._epoch += len(epochs)
         return result

@@ -169,3 +169,9 @@ def test_a_signal_ends_it_cleanly_with_a_summary(start, tmp_path, number):
     gateway.send_signal(number)
     assert gateway.wait(30) == 0
     assert gateway.stderr.read().endswith(b"9 measured, 1 filled, 0 missing\n")
+
+
+def test_the_two_output_formats_are_never_mixed_in_one_file(log, tmp_path):
+    command("edge-impute", "--file", log, "--out", tmp_path / "out")
+    run = command("edge-impute", "--file", log, "--out", tmp_path / "out", "--out-format", "jsonl")
+    assert (run.returncode, b"other format" in run.stderr, len(rows(tmp_path / "out"))) == (1, True, 10)

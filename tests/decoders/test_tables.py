@@ -5,6 +5,7 @@ from datetime import UTC
 
 import pytest
 
+from edge_impute.decoders import Decoder
 from helpers import T0, decode, shared
 
 EXPECTED = [("7", T0, {"a": 21.5, "b": 40}), ("8", T0 + 60, {"a": -1234.5})]
@@ -70,7 +71,7 @@ def test_the_gateways_own_fills_are_never_read_as_measurements():
         ("time,a\n01/02/2026 10:00,1\n13/02/2026 10:00,1\n", "ambiguous date"),
         ('time,a\n1772359200,"1,234"\n', "ambiguous number"),
         ("time,a\n46082.41667,1\n46082.5,1\n", "ambiguous time"),
-        ("1772359200,7,21.5\n", "numbers without a header"),
+        ("1772359200,7,21.5\n", "numbers without a usable header"),
         ("time,node,a\n1772359200,7,21,5\n", "wrong number of fields"),
         ("time,a,a\n", "name used twice"),
     ],
@@ -88,3 +89,15 @@ def test_the_real_ulb_log_is_read_whole():
     )
     assert (len(packets), decoder.skipped) == (21938, {})
     assert packets[0] == ("7", 1163700900.984, {"humidity": 57.25, "temperature": 24.11})
+
+
+@pytest.mark.parametrize(("tail", "kept"), [("37,40", 0), ("2026-03-01 10:00,40", 1)])
+def test_the_first_row_after_a_port_opens_is_kept_only_if_its_start_is_sure(tail, kept):
+    decoder = Decoder(columns=["time" if kept else "a", "b"])
+    decoder.cut()
+    assert len(decoder.feed(f"{tail}\n{tail}\n".encode())) == 1 + kept
+
+
+def test_no_reading_is_taken_for_a_role_or_lost_beside_a_value():
+    assert decode("time,node,Ta,Ts\n1772359200,1,20,15\n")[0] == [("1", T0, {"Ta": 20, "Ts": 15})]
+    assert decode("node,type,value,battery\n2,t,20,3.1\n")[0] == [("2", None, {"t": 20, "battery": 3.1})]

@@ -134,3 +134,11 @@ def test_half_a_line_before_a_disconnection_is_no_reading():
 def test_a_named_format_reads_no_other():
     packets, decoder = decode('{"node": 1, "v": 1}\nnode:2,v:1\n', format_name="kv")
     assert ([node for node, *_ in packets], sum(decoder.skipped.values())) == (["2"], 1)
+
+
+def test_rtl_433_devices_with_one_id_stay_apart():
+    line = '{{"time":"2026-03-01T10:00:00Z","model":"Nexus-TH","id":9,"channel":{},"temperature_C":20}}\n'
+    assert [node for node, *_ in decode(line.format(1) + line.format(2))[0]] == [
+        "Nexus-TH-1-9",
+        "Nexus-TH-2-9",
+    ]

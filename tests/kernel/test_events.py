@@ -28,7 +28,7 @@ def test_any_order_of_events_gives_sound_fills(method, seed):
             core.observe(series, time, rng.choice([rng.gauss(series % 7, 0.1)] * 50 + [0, 1.7e308, -1.7e308]))
             observed.add(series)
         else:
-            for value, low, high in core.fill(rng.sample(sorted(observed), min(len(observed), 9)), time):
+            for _, value, low, high in core.fill(rng.sample(sorted(observed), min(len(observed), 9)), time):
                 assert -math.inf < low <= value <= high < math.inf
                 fills += 1
     assert fills > 1000

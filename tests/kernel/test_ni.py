@@ -85,7 +85,7 @@ def test_unaligned_neighbours_of_other_periods_help():
         for series, (period, phase, offset) in plans.items():
             if t % period == phase and (series, t) != (0, 1200):
                 core.observe(series, t, offset + t / 600)
-    assert core.fill([0], 1200)[0][0] == pytest.approx(2.1, abs=0.01)
+    assert core.fill([0], 1200)[0][1] == pytest.approx(2.1, abs=0.01)
 
 
 def test_memory_is_reused_as_series_and_quantities_come_and_go():

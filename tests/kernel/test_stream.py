@@ -8,7 +8,7 @@ from helpers import hide, network
 
 
 def test_the_docstring_example_runs():
-    assert doctest.testmod(stream) == (0, 4)
+    assert doctest.testmod(stream) == (0, 5)
 
 
 @pytest.mark.parametrize(

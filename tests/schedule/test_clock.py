@@ -149,8 +149,20 @@ def test_any_stamps_at_all_leave_each_reading_measured_once(seed):
         each = packet(node, t + offsets[node], rng.choice([serial + 0.5] * 9 + ["nan"]))
         sent.append(replace(each, time=None) if seed % 2 == 0 and rng.random() < 0.05 else each)
         run.send(t * (seed % 2 == 0), sent[-1])
-    measured = [each.value for each in run.records if each.flag == Flag.MEASURED]
+    measured = [each.value for each in run.records if each.flag <= Flag.SUSPECT]
     assert sorted(measured) == [
         each.readings["temperature"] for each in sent if each.readings["temperature"] != "nan"
     ]
     assert len(run.records) < 100 * len(sent)
+
+
+@pytest.mark.parametrize("epoch", [1, 2, 3])
+def test_a_step_just_after_boot_makes_no_fills(epoch):
+    run = Run(live=True)
+    for k in range(30):
+        run.send(2 * k, packet(1, 2 * k + 3 * DAY * (k >= epoch), wave(k)))
+    assert run.filled() == []
+
+
+def test_a_log_in_reverse_gets_a_hint():
+    assert "sorts a log" in Run().replay([packet(1, -60 * k) for k in range(30)]).notices[0]

@@ -20,7 +20,7 @@ def test_copies_give_one_reading_and_leave_the_period_alone(steady, period, dela
             )
     assert run.times(Flag.MEASURED) == [period * k for k in range(30) if k != 20]
     assert run.filled() == [period * 20]
-    assert run.gateway.repeats == 58
+    assert run.gateway.repeats.count == 58
 
 
 @pytest.mark.parametrize("stamped", [False, True])
@@ -67,3 +67,11 @@ def test_equal_lines_of_a_log_without_stamps_are_all_kept(live):
     run = Run(live=live)
     run.send(0, *(Packet("1", {"temperature": value}) for value in (20, 20, 20, 21, 21, 20)))
     assert sorted(each.value for each in run.records) == [20, 20, 20, 20, 21, 21]
+
+
+def test_a_node_whose_stamp_is_stuck_goes_by_arrival_times():
+    run = Run(live=True)
+    for k in range(40):
+        run.send(10 * k, packet(1, 0, 20 + min(k, 3) / 10), packet(1, 0, 20 + min(k, 3) / 10))
+    assert len(run.times(Flag.MEASURED)) == 40
+    assert "one time stamp" in run.notices[0]

@@ -15,6 +15,8 @@ class Context:
     columns: Sequence[str] | None = None
     arrival_s: float = 0.0
     """On the monotonic clock, for a format that holds a line back."""
+    maybe_cut: bool = False
+    """The line is the first since a port was opened, so its start may be missing."""
     skipped: dict[str, int] = field(default_factory=dict)
     """How many lines or frames gave nothing, by cause."""
     details: dict[str, str] = field(default_factory=dict)

@@ -46,7 +46,12 @@ class Layout:
 
     def __init__(self, names: Sequence[str], stamps: Stamps, numbers: Numbers) -> None:
         self._stamps, self._read = stamps, numbers.read
-        self._unclaimed = {at: plain_name(name) for at, name in enumerate(names) if name not in ("", "-")}
+        # `ts` is a time stamp, but `Ts` is a surface temperature.
+        self._unclaimed = {
+            at: name if name == "Ts" else plain_name(name)
+            for at, name in enumerate(names)
+            if name not in ("", "-")
+        }
         self.time, self._date, self.node, self._sequence = map(self._claim, ROLES.values())
         if self.time is None:
             self.time, self._date = self._date, None
@@ -58,7 +63,13 @@ class Layout:
             self._quantity = self._claim(_QUANTITIES, the_rest=False)
         if self._quantity is not None:
             self._flag = self._claim("flag")
-            self._unclaimed = {at: name for at, name in self._unclaimed.items() if name == "value"}
+            self._claim("low high raw cause unit units")
+        self._value = next((at for at, name in self._unclaimed.items() if name == "value"), None)
+        # rtl_433 tells devices apart by model, channel and id together.
+        self._device: list[int] = []
+        if self.time is not None and "model" in names and self.node is not None and names[self.node] == "id":
+            claimed = (self._claim("model"), self._claim("channel"), self.node)
+            self._device = [at for at in claimed if at is not None]
         self.values = list(self._unclaimed)
 
         self._columns: dict[str | None, dict[str, int]] = {}  # by the node that the column's name gives
@@ -87,6 +98,8 @@ class Layout:
     def packets(self, fields: Sequence[Any]) -> list[Packet]:
         """Empty if there is nothing to pass on: every cell is blank, or the row is an earlier fill."""
         node = LONE_NODE if self.node is None else _name(fields[self.node], "node")
+        if self._device:
+            node = "-".join(_name(fields[at], "node") for at in self._device)
         quantity = None
         if self._quantity is not None:
             if self._flag is not None and str(fields[self._flag]).strip().lower() in _OUR_OWN:
@@ -98,16 +111,18 @@ class Layout:
             readings: dict[str, float | str] = {}
             for name, at in columns.items():
                 value = fields[at]
+                if quantity and at == self._value:
+                    name = quantity
                 if type(value) is not float or value - value:  # else it is finite, and needs nothing
                     value = read(value)
                     if value is None:
                         continue
                     if type(value) is str and value.lower() not in FAILED_READS:
                         wordy = True
-                        readings[quantity or name] = value
+                        readings[name] = value
                         continue
                 usable = True
-                readings[quantity or name] = value
+                readings[name] = value
             if readings:
                 packets.append(Packet(named or node, readings))
         if not usable and (wordy or not self.values):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from ..errors import BadPacket
 from ..records import Packet
 from .base import Context, LineFormat
-from .table import Table
+from .table import CUT_SHORT, NO_HEADER, Table
 
 MAX_LINE = 1 << 20  # bytes; a wide row of 10,000 series is about a fifth of this
 NOT_TEXT = "not UTF-8 text"
@@ -55,8 +55,10 @@ class Lines:
             except BadPacket as bad:
                 if bad.detail and bad.cause not in self._context.details:
                     self._context.details[bad.cause] = f"{bad.detail} (line {self._number})"
-                    self._unreported.append(f"line {self._number} skipped, {bad}")
+                    if bad.cause != NO_HEADER:  # among good lines, that is merely a cut or stray one
+                        self._unreported.append(f"line {self._number} skipped, {bad}")
                 self._context.skip(bad.cause)
+            self._context.maybe_cut = False
         self._gave_packets |= bool(packets)
         while self._gave_packets and self._unreported:
             self._report(self._unreported.pop(0))
@@ -71,9 +73,9 @@ class Lines:
 
     def cut(self) -> None:
         """Drops the line in progress: the rest of it will never come."""
-        self._context.skip(NOT_TEXT if self.is_noise() else "cut short", bool(self._partial.strip()))
+        self._context.skip(NOT_TEXT if self.is_noise() else CUT_SHORT, bool(self._partial.strip()))
         self._partial.clear()
-        self._overlong = False
+        self._overlong, self._context.maybe_cut = False, True
 
     def finish(self) -> list[Packet]:
         packets = self.feed(b"\n") if self._partial else []

@@ -15,7 +15,8 @@ from .numbers import FAILED_READS, Numbers
 from .stamps import looks_like_date
 
 DELIMITERS = "\t;|, "  # in order of preference: a comma inside the others' fields is a decimal one
-NO_HEADER = "numbers without a header"
+NO_HEADER = "numbers without a usable header"
+CUT_SHORT = "cut short"
 _NUMERIC = re.compile(r"\s*[+-]?[.,]?\d").match
 _QUOTED = re.compile(r'"[^"]*"')
 _REMARKS = frozenset({"status", "state", "unit", "units", "flag", "comment", "note", "notes"})
@@ -33,6 +34,11 @@ def split_fields(line: str, delimiter: str) -> list[str]:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         raise BadPacket("broken quotes") from None
+
+
+def _may_be_a_tail(line: str) -> bool:
+    """37,40 may have been 20.37,40. Only a whole date at the start shows that nothing is missing."""
+    return bool(_NUMERIC(line.strip(",;"))) and not looks_like_date(split_fields(line, delimiter_of(line))[0])
 
 
 class _Header:
@@ -89,10 +95,12 @@ class Table(LineFormat):
         self._proposed: _Header | None = None
 
     def parse(self, line: str) -> list[Packet] | None:
+        if self._context.maybe_cut and (self._header or self._context.columns) and _may_be_a_tail(line):
+            raise BadPacket(CUT_SHORT)
         if self._context.columns and not self._header:
             columns = self._context.columns
             fitting = (each for each in DELIMITERS if len(split_fields(line, each)) == len(columns))
-            self._proposed = _Header(columns, next(fitting, delimiter_of(line)), self._context)
+            self._proposed = _Header(columns, next(fitting, max(DELIMITERS, key=line.count)), self._context)
         if self._proposed and (fields := self._proposed.fields(line)):
             if not self._header or self._may_replace(self._header, self._proposed, line):
                 self._proposed.name_roles_from(fields)
@@ -125,9 +133,8 @@ class Table(LineFormat):
             expected = self._proposed or self._header
             if not expected:
                 raise BadPacket(NO_HEADER, "name the columns, as in --columns time,node,temperature")
-            raise BadPacket(
-                "wrong number of fields", f"{len(names)}, but the header has {len(expected.names)}"
-            )
+            found = len(split_fields(line, expected.delimiter))
+            raise BadPacket("wrong number of fields", f"{found}, but the header has {len(expected.names)}")
         return False
 
     @staticmethod

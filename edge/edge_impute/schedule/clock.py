@@ -39,7 +39,7 @@ class _Node:
         self.monotonic = self.then = 0.0  # the monotonic clock and this one, at its last packet
         self.usual = 0.0  # step from one packet to the next
         self.lead = 0.0  # over the clock
-        self.pace = 0  # 2 or more: its stamps keep pace with real time, so this is no replay
+        self.pace = 1  # 2 or more: its stamps keep pace with real time, so this is no replay
         self.parked: list[Packet] = []  # stamped further ahead than anything else bears out yet
         self.jumped: tuple[float, float, float] | None = None  # that stamp, and both clocks on its arrival
 
@@ -61,10 +61,14 @@ class Clock:
         self._wall_s = wall_s
         self.now = self._base + monotonic_s
 
+    def offset(self, node: str) -> float:
+        """The timeline less the node's own stamps, or else the wall clock."""
+        state = self._nodes.get(node)
+        return 0.0 if state is None else state.offset if state.stamped else self.now - self._wall_s
+
     def label(self, node: str, time: float) -> float:
-        """A time on the timeline as the node's own stamps, or else the wall clock, would have it."""
-        state = self._nodes[node]
-        return round(time - (state.offset if state.stamped else self.now - self._wall_s), 3)
+        """A time on the timeline as its node would have stamped it."""
+        return round((time - self.offset(node)) * 1000) / 1000
 
     def end(self) -> float:
         """How far the input has got."""

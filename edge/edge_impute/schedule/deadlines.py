@@ -107,8 +107,11 @@ class Schedule:
             yield from self._give_up_on(series.next, [series])
 
     def arrive(self, series: Series, time: float, delay: float, value: float) -> None:
-        """Takes a reading that is no older than the series' last. NaN is a failed read."""
+        """Takes a reading; NaN is a failed read."""
         rhythm = series.rhythm
+        if time < series.last:
+            rhythm.observe_late(time, value)
+            return
         rhythm.observe(time, value)
         series.last, series.late_in_a_row = time, 0
         if value == value:
@@ -126,23 +129,38 @@ class Schedule:
         series.step, series.next = step, following if step and series.measured > -math.inf else math.inf
         self._plan(series)
 
-    def arrive_late(self, series: Series, time: float, value: float) -> bool:
-        """Takes a reading older than the last. True if the series must start again from it."""
+    def has_gone_back(self, series: Series, time: float) -> bool:
+        """Asked of a reading older than the last. If so, the series starts again from it."""
         series.late_in_a_row = series.late_in_a_row + 1 if time > series.late else 1
         series.late = time
         if series.late_in_a_row < _LATE_IN_A_ROW:
-            series.rhythm.observe_late(time, value)
             return False
         series.resume = series.resume or (series.last, series.next if series.next < math.inf else series.last)
         series.rhythm.restart()
-        series.next, series.last, series.measured = math.inf, -math.inf, -math.inf
+        series.next, series.last = math.inf, -math.inf
         return True
+
+    def take_up(self, series: Series, now: float) -> None:
+        """Carries on with a series from an earlier run. What fell due in between is not filled, as the
+        state may be older than that run's last rows."""
+        step = series.step = series.rhythm.period
+        if not step or series.next == math.inf or not 0 < now - series.measured <= self.longest_gap_s(series):
+            series.next = math.inf
+            return
+        series.next += max(0, math.ceil((now - series.next) / step - 0.5)) * step
+        series.lag = 0.0
+        self._plan(series)
 
     def missed_while_learning(self, series: Series) -> Iterator[tuple[float, float, float]]:
         """Once the period is first known: each lost time, and the time and value of the reading before."""
         rhythm, longest = series.rhythm, self.longest_gap_s(series)
         for (start, before), (end, _) in pairwise(zip(rhythm.times, rhythm.values, strict=True)):
-            steps = round((end - start) / rhythm.period) if before == before else 0
+            # A very long gap this soon is more likely a clock being set.
+            steps = (
+                round((end - start) / rhythm.period)
+                if before == before and end - start < 24 * max(longest, 3600)
+                else 0
+            )
             for k in range(1, steps):
                 if k * rhythm.period > longest + rhythm.period / 20:
                     break
@@ -174,7 +192,7 @@ class Schedule:
         by_flag: dict[Flag, list[Series]] = {}
         for series in batch:
             rhythm = series.rhythm
-            silence = due - series.measured - abs(rhythm.anchor - series.last)
+            silence = due - series.measured - (abs(rhythm.anchor - series.last) if rhythm.times else 0)
             if silence > self.longest_gap_s(series) + series.step / 20 or not (
                 rhythm.period or rhythm.irregular
             ):

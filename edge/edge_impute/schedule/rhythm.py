@@ -16,7 +16,7 @@ _AUDIT_EVERY = 12  # odd intervals
 class Rhythm:
     """A series is new (no period yet), periodic, or irregular (it reports on change or at will)."""
 
-    __slots__ = ("_jitter", "_odd", "_run", "anchor", "given", "irregular", "period", "times", "values")
+    __slots__ = ("_odd", "_run", "anchor", "given", "irregular", "jitter", "period", "times", "values")
 
     def __init__(self, period: float | None = None) -> None:
         self.period = period or 0.0
@@ -26,7 +26,7 @@ class Rhythm:
         """When the last reading was due, which is smoother than when it came."""
         self.times: list[float] = []
         self.values: list[float] = []
-        self._jitter = 0.0  # mean distance from the due time
+        self.jitter = 0.0  # mean distance from the due time
         self._run = 0  # intervals since the last one that was a plain period
         self._odd = 0
 
@@ -45,10 +45,10 @@ class Rhythm:
         steps = round(elapsed / period)
         error = elapsed - steps * period
         size = abs(error)
-        on_time = steps > 0 and size < 0.4 * period and (size < 0.02 * period or size < 4 * self._jitter)
+        on_time = steps > 0 and size < 0.4 * period and (size < 0.02 * period or size < 4 * self.jitter)
         if on_time:
             self.anchor = time - 0.7 * error
-            self._jitter += 0.05 * (size - self._jitter)
+            self.jitter += 0.05 * (size - self.jitter)
             if not self.given:
                 self.period += 0.04 * error / steps
             if steps == 1:
@@ -57,7 +57,7 @@ class Rhythm:
         else:
             # After a reboot or an extra reading, nothing is overdue until a period and a half from now.
             self.anchor = time
-            self._jitter += 0.002 * period * (steps == 1)
+            self.jitter += 0.002 * period * (steps == 1)
         if not self.given:
             self._doubt()
 
@@ -132,6 +132,6 @@ class Rhythm:
     def _adopt(self, period: float, recent: int) -> None:
         self._keep(recent)
         errors = sorted(abs(each - round(each / period) * period) for each in self._intervals())
-        self._jitter = errors[len(errors) // 2]
+        self.jitter = errors[len(errors) // 2]
         self.period, self.irregular, self.anchor = period, False, self.times[-1]
         self._run = self._odd = 0

@@ -1,15 +1,70 @@
-"""What a quantity's name says about how to treat it."""
+"""What a quantity's name says about how to treat it. The kernel's `screen.c` applies these rules."""
 
+import math
 import re
-
-# A radio's and a node's housekeeping: passed on, but never filled.
-_HOUSEKEEPING = re.compile(
-    r"(?:.*[._ ])?(?:rssi|snr|noise|lqi|link_?quality|etx|hops?|parent|channel|protocol|freq\d"
-    r"|battery_?(?:ok|low)|low_?bat(?:t|tery)?|new_?battery|uptime|millis|(?:free_?)?heap|version|id)"
-    r"(?:[._ ]\(?(?:dbm?|m?s)\)?)?",
-    re.I,
-)
+from enum import IntEnum, IntFlag
+from functools import lru_cache
+from typing import NamedTuple
 
 
-def is_housekeeping(quantity: str) -> bool:
-    return _HOUSEKEEPING.fullmatch(quantity) is not None
+class StandIn(IntEnum):
+    """What takes the place of a lost reading; numbered as in the kernel."""
+
+    ESTIMATE = 0
+    ESTIMATE_UNLESS_BINARY = 1
+    HOLD = 2
+    HOLD_IF_TOTAL = 3
+    NOTHING = 4
+
+
+class Trait(IntFlag):
+    ANGLE = 1
+    JUMPY = 2
+    """Steps and flat spells are its nature, and no sign of a fault."""
+    TEMPERATURE = 4
+    HUMIDITY = 8
+    SIGNED = 16
+    """-200 is an ordinary value."""
+
+
+_PLAIN = Trait(0)
+
+
+class Kind(NamedTuple):
+    stand_in: StandIn = StandIn.ESTIMATE
+    traits: Trait = _PLAIN
+    floor: float = -math.inf
+    ceiling: float = math.inf
+
+
+NEVER_FILLED = Kind(StandIn.NOTHING, Trait.SIGNED)
+"""Housekeeping and events, whose silence means nothing."""
+UNKNOWN = Kind(StandIn.ESTIMATE_UNLESS_BINARY)
+
+# The first that matches whole words of the name, once it is in lower case with spaces between words.
+_KINDS = {
+    r"rssi|snr|lqi|link ?quality|etx|hops?|parent|protocol|batt?(ery)? ?(ok|low|flag|state)|low ?batt?(ery)?"
+    r"|new ?battery|uptime|millis|heap|version|id$|seq(uence)?|^(noise|channel|freq \d|record)$": NEVER_FILLED,
+    r"button|press(es)?(?= count|$)(?<=presses)|event|action|click|strikes?": NEVER_FILLED,
+    r"(rain|rainfall|precip(itation)?) (rate|intensity)": Kind(StandIn.NOTHING, Trait.JUMPY),
+    r"temp(erature)?|dew ?point|^t$": Kind(traits=Trait.TEMPERATURE),
+    r"(abs|absolute|specific) hum(idity)?": Kind(floor=0),
+    r"hum(idity)?|rh|relhumid": Kind(traits=Trait.HUMIDITY, floor=0, ceiling=100),
+    r"(wind ?)?dir(ection)?|wdir|bearing|heading|azimuth": Kind(traits=Trait.ANGLE),
+    r"power|watts?|w$|kw$|load|current|amps?|flow": Kind(traits=Trait.JUMPY | Trait.SIGNED),
+    r"pm ?(1|2 ?5|4|10)?|co|no|nox|so|o 3|ozone|t?voc|eco|ppm|ppb|concentration|dust|moisture": Kind(floor=0),
+    r"energy|k?wh|total|count(er)?|pulses?|odometer|meter|consumption": Kind(StandIn.HOLD, Trait.SIGNED),
+    r"rain(fall)?|precip(itation)?": Kind(StandIn.HOLD_IF_TOTAL, Trait.JUMPY),
+    r"door|contact|switch|relay|state|status|open|motion|occupancy|presence|alarm|mode|set ?point": Kind(
+        StandIn.HOLD
+    ),
+    r"light|lux|illuminance|par|uvi?|wind|windspeed|gust": Kind(traits=Trait.JUMPY, floor=0),
+    r"solar|radiation|irradiance": Kind(traits=Trait.JUMPY),
+}
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
+
+
+@lru_cache(maxsize=1024)
+def kind_of(quantity: str) -> Kind:
+    words = " ".join(_BETWEEN_WORDS.sub(" ", quantity).lower().split())
+    return next((kind for names, kind in _KINDS.items() if re.search(rf"\b({names})\b", words)), UNKNOWN)

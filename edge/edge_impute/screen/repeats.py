@@ -1,4 +1,4 @@
-"""Drops the second and third copy of a packet, and never a steady reading from a fast sensor.
+"""Drops the second and third copy of a packet, but not a steady reading from a fast sensor.
 
 A copy has the same readings as a recent packet and the same time stamp or sequence number. Failing
 those, it comes within two seconds, and in under half the time that this node's real packets take.
@@ -6,6 +6,7 @@ those, it comes within two seconds, and in under half the time that this node's 
 
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..records import Packet
@@ -13,21 +14,26 @@ from ..records import Packet
 WINDOW_S = 2.0
 _REMEMBERED = 12  # packets; an Oscilloscope frame is ten
 _SPACINGS = 8
+_CLASHES = 2
 
 
 class _Stream:
-    __slots__ = ("doubtful", "heard", "kept", "latest", "spaced", "spacings")
+    __slots__ = ("clashes", "doubtful", "heard", "kept", "latest", "spaced", "spacings")
 
     def __init__(self, at: float, packet: Packet) -> None:
         self.kept = deque([(at, packet)], _REMEMBERED)
         self.latest = self.heard = at  # of packets kept, and of all
+        self.clashes = 0
         self.spaced = at  # when a spacing was last taken
         self.spacings: deque[float] = deque(maxlen=_SPACINGS)
         self.doubtful: list[tuple[float, float, Packet]] = []  # dropped before the spacing was known
 
 
 class Repeats:
-    def __init__(self) -> None:
+    """`on_clash` is called when a series has different values under one stamp."""
+
+    def __init__(self, on_clash: Callable[[], None]) -> None:
+        self._on_clash = on_clash
         self.count = 0
         self._streams: dict[tuple[str, str], _Stream] = {}
 
@@ -36,11 +42,20 @@ class Repeats:
 
         `quantity` is the packet's first: a node may send each in a packet of its own.
         """
-        at = arrival_s if packet.time is None else packet.time
         stream = self._streams.get((packet.node, quantity))
+        at = arrival_s if packet.time is None or (stream and stream.clashes >= _CLASHES) else packet.time
         if stream is None:
             self._streams[packet.node, quantity] = _Stream(at, packet)
             return [packet]
+        if at == packet.time == stream.latest and packet.readings[quantity] != stream.kept[-1][
+            1
+        ].readings.get(quantity):
+            stream.clashes += 1
+            if stream.clashes == _CLASHES:  # its stamps are stuck or coarse, so arrival times take over
+                self._on_clash()
+                stream = self._streams[packet.node, quantity] = _Stream(arrival_s, packet)
+                stream.clashes = _CLASHES
+                return [packet]
         spacing, stream.heard = at - stream.heard, at
         if at - stream.latest <= WINDOW_S:
             if _is_certain_copy(stream, at, packet):
@@ -59,6 +74,8 @@ class Repeats:
                     return []
                 if at - stream.spaced <= WINDOW_S:
                     spacing = -1  # it may yet be a copy, which must not become the measure of copies
+        else:
+            stream.clashes = 0 if stream.clashes < _CLASHES else _CLASHES
         if spacing >= 0:
             stream.spaced = at
             stream.spacings.append(spacing)
@@ -92,7 +109,7 @@ class Repeats:
 def _is_certain_copy(stream: _Stream, at: float, packet: Packet) -> bool:
     if packet.sequence is not None:
         within_s = WINDOW_S
-    elif packet.time is not None and at <= stream.latest:
+    elif at == packet.time and at <= stream.latest:
         within_s = 0.0
     else:
         return False

@@ -38,7 +38,10 @@ class FileSink:
         """What must come between the file's present end and new rows."""
         header = self._format.header
         with open(path, "rb") as existing:
-            has_header = existing.read(len(header)) == header.encode()
+            start = existing.read(64)
+            has_header = start.startswith(header.encode())
+            if start.startswith(b'{"time":' if header else b"time,node,quantity,"):
+                raise UserError(f"{self.name} holds records in the other format; check --out-format")
             existing.seek(-1, os.SEEK_END)
             torn = existing.read(1) != b"\n"  # by a power cut
         return "\n" * torn + header * (not has_header)

@@ -1,0 +1,45 @@
+/* What may stand in for a lost reading, and the range that it must keep to. */
+#include <float.h>
+
+#include "internal.h"
+
+int32_t ei_stand_in(const ei_series *s) {
+    const ei_screen *screen = &s->screen;
+    if (!s->readings) return EI_MISSING;
+    switch (screen->rules.stand_in) {
+    case EI_ESTIMATE:
+        return EI_FILLED;
+    case EI_ESTIMATE_UNLESS_BINARY:
+        return !screen->not_binary && screen->rises + screen->falls ? EI_HELD : EI_FILLED;
+    case EI_HOLD:
+        return EI_HELD;
+    case EI_HOLD_IF_TOTAL: { /* a total falls only when it is reset, and doesn't keep coming back to 0 */
+        const int total = screen->rises >= 8 * screen->falls && (screen->rises >= 8 || screen->least > 0);
+        return total && s->readings > 3 ? EI_HELD : EI_MISSING;
+    }
+    default:
+        return EI_MISSING;
+    }
+}
+
+void ei_confine(const ei_series *s, ei_estimate *estimate) {
+    const ei_screen *screen = &s->screen;
+    /* A bound that the readings themselves leave far behind was meant for another unit. */
+    double least = screen->least >= -0.05 * screen->most ? ei_max(screen->rules.floor, -DBL_MAX) : -DBL_MAX;
+    double most = screen->most <= 1.1 * screen->rules.ceiling ? ei_min(screen->rules.ceiling, DBL_MAX) : DBL_MAX;
+    if (screen->rules.traits & EI_ANGLE) {
+        const double turns = 360 * floor(estimate->value / 360);
+        least = 0;
+        most = 360;
+        estimate->value -= turns;
+        estimate->low -= turns;
+        estimate->high -= turns;
+        if (!(estimate->low >= least && estimate->high <= most)) { /* across north, low..high has to take in all */
+            estimate->low = least;
+            estimate->high = most;
+        }
+    }
+    estimate->value = ei_min(ei_max(estimate->value, least), most);
+    estimate->low = ei_min(ei_max(estimate->low, least), estimate->value);
+    estimate->high = ei_max(ei_min(estimate->high, most), estimate->value);
+}

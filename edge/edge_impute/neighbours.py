@@ -1,0 +1,92 @@
+"""The rare work of `auto`: choosing neighbours that move with a series, and are there when it is not."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+MOST_CHOOSERS = 256  # at one go, and among this many others: together they bound the pause
+MOST_OTHERS = 512
+_LOYALTY = 1.4  # a change of neighbours costs a pass over the trace, so a newcomer must be clearly better
+_ASSUMED_GAPS = 20
+_TILE = 16
+
+
+def who_chooses(
+    wanting: int, time: float, periods: NDArray[np.float64], chosen: NDArray[np.float64]
+) -> Indices:
+    """The series that asked, and others of its period that have waited at least half as long."""
+    alike = np.abs(periods - periods[wanting]) <= periods[wanting] / 4
+    waited = chosen <= (chosen[wanting] + time) / 2
+    alike[wanting] = False
+    others = np.flatnonzero(alike & waited)
+    longest_first = others[np.argsort(chosen[others], kind="stable")]
+    return np.append(wanting, longest_first[: MOST_CHOOSERS - 1])
+
+
+def on_offer(choosers: Indices, periods: NDArray[np.float64], turn: int) -> Indices:
+    """The choosers, then other series whose period is within a factor of eight: a stretch of them, if many."""
+    period = periods[choosers[0]]
+    usable = (periods >= period / 8) & (periods <= period * 8)
+    usable[choosers] = False
+    others = np.flatnonzero(usable)
+    if len(others) > MOST_OTHERS:
+        others = np.roll(others, -(turn * 2654435761 % len(others)))[:MOST_OTHERS]
+    return np.append(choosers, others)
+
+
+def affinities(signatures: Floats, same_node: Mask) -> Floats:
+    """Scores of every series on offer (columns) for each chooser (rows, which are the first columns too).
+
+    A score is the mean squared correlation of fast and slow swings, lowered for a series that tends to
+    be lost along with the chooser. Until gaps show otherwise, the quantities of one node always are.
+    """
+    rows = len(same_node)
+    fast, slow, both = _products(signatures, rows)
+    measured = signatures[2].sum(axis=1)
+    mine, steps = measured[:rows, None], max(int(signatures[2].any(axis=0).sum()), 1)
+    correlation = (0.6 * fast * fast + 0.4 * slow * slow) * (mine * measured) / (both + 4) ** 2
+    assumed = ~same_node * (measured * (_ASSUMED_GAPS / steps))
+    there_in_gaps = (measured - both + assumed) / (steps - mine + _ASSUMED_GAPS)
+    scores: Floats = correlation * np.sqrt(np.sqrt(there_in_gaps))
+    scores[same_node & (there_in_gaps < 0.5)] = 0
+    np.fill_diagonal(scores, 0)
+    return scores
+
+
+def best(scores: Floats, offered: Indices, incumbents: Indices, theirs: Floats) -> tuple[Indices, Floats]:
+    """Each chooser's neighbours, in ascending order, and their scores, which are 0 for an empty place.
+
+    An incumbent that is not on offer this time stands on its old score, which fades.
+    """
+    column = np.full(max(offered.max(), incumbents.max()) + 1, -1)
+    column[offered] = np.arange(len(offered))
+    rescored = (column[incumbents] >= 0) & (theirs > 0)
+    row = np.nonzero(rescored)[0]
+    at = row, column[incumbents[rescored]]
+    theirs = theirs * np.float32(0.9)
+    theirs[rescored] = scores[at]
+    scores[at] = 0
+
+    places = incumbents.shape[1]
+    top = np.argpartition(-np.hstack([_LOYALTY * theirs, scores]), places, axis=1)[:, :places]
+    neighbours = np.take_along_axis(np.hstack([incumbents, np.broadcast_to(offered, scores.shape)]), top, 1)
+    order = np.argsort(neighbours, axis=1)
+    top = np.take_along_axis(top, order, 1)
+    return np.take_along_axis(neighbours, order, 1), np.take_along_axis(np.hstack([theirs, scores]), top, 1)
+
+
+def _products(signatures: Floats, rows: int) -> Floats:
+    """Dot products of the first `rows` signatures with all, part by part.
+
+    BLAS does products of small tiles on one thread. On larger ones its other threads wake and then
+    spin, which doubles the CPU time of all the work in between.
+    """
+    parts, count, steps = signatures.shape
+    tiles = np.zeros((parts, -(-count // _TILE), _TILE, steps), np.float32)
+    tiles.reshape(parts, -1, steps)[:, :count] = signatures
+    products = tiles[:, : -(-rows // _TILE), None] @ tiles.swapaxes(2, 3)[:, None]
+    whole: Floats = products.swapaxes(2, 3).reshape(parts, -1, tiles.shape[1] * _TILE)
+    return whole[:, :rows, :count]

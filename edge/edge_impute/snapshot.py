@@ -1,0 +1,112 @@
+"""What a gateway has learned, as named arrays, and back. The names and shapes are the stored format."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .gateway import Gateway
+from .roster import MAX_SERIES, UNFILLED
+
+VERSION = 1
+Arrays = Mapping[str, NDArray[Any]]
+
+# Of a series in the kernel, the links and the short window are rebuilt, and the rules come from its name.
+_KEPT = ("readings", "measured_time", "measured_value", "drift", "mean_drift", "screen")
+_TIMES = ("measured", "next", "series.measured_time", "models.time", "models.chosen")
+_UNBOUNDED = (*_TIMES, "value", "series.measured_value", "series.screen.")
+_SCHEDULED = ("value", "measured", "next")
+
+
+class Damaged(ValueError):
+    """The arrays are not what `take` makes."""
+
+
+def _leaves(prefix: str, records: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+    for name in records.dtype.names or ():
+        if name != "rules" and (prefix != "series" or name in _KEPT):
+            part, path = records[name], f"{prefix}.{name}"
+            yield from _leaves(path, part) if part.dtype.names else [(path, part)]
+
+
+def _kernel_arrays(gateway: Gateway) -> Iterator[tuple[str, NDArray[Any]]]:
+    for part in ("series", "models", "pool") if gateway.kernel.method == "auto" else ("series",):
+        yield from _leaves(part, gateway.kernel.view(part))
+
+
+def take(gateway: Gateway) -> Iterator[tuple[str, NDArray[Any]]]:
+    """One array at a time, so that no second copy of the whole is held. Times are the nodes' own."""
+    kept = [each for each in gateway.roster if each.number != UNFILLED]
+    numbers = np.array([each.number for each in kept], np.intp)
+    offsets = np.array([gateway.clock.offset(each.node) for each in kept])
+    yield "version", np.array(VERSION)
+    yield "node", np.array([each.node for each in kept], str)
+    yield "quantity", np.array([each.quantity for each in kept], str)
+    yield "period", np.array([each.rhythm.period for each in kept], float)
+    yield "jitter", np.array([each.rhythm.jitter for each in kept], float)
+    for name in _SCHEDULED:
+        yield name, np.array([getattr(each, name) for each in kept], float) - offsets * (name in _TIMES)
+    for name, array in _kernel_arrays(gateway):
+        rows = array if name.startswith("pool") else array[numbers]
+        if name == "models.neighbour":  # a retired one becomes the series itself, which `restore` drops
+            place = np.full(len(array), -1, np.int32)
+            place[numbers] = np.arange(len(kept))
+            rows = np.where(place[rows] < 0, place[numbers, None], place[rows])
+        yield name, rows - offsets if name in _TIMES else rows
+
+
+def restore(gateway: Gateway, arrays: Arrays) -> None:
+    """Into a gateway that has had no packet. After `Damaged`, that gateway must not be used."""
+    nodes = _checked(arrays, "node", None, "U")
+    count = len(nodes)
+    names = list(zip(nodes.tolist(), _checked(arrays, "quantity", (count,), "U").tolist(), strict=True))
+    if count > MAX_SERIES or len(set(names)) < count:
+        raise Damaged("series")
+    columns = [_checked(arrays, name, (count,), "f").tolist() for name in ("period", "jitter", *_SCHEDULED)]
+    for (node, quantity), period, jitter, value, measured, due in zip(names, *columns, strict=True):
+        if not (period == 0 or 1e-4 < period < 1e9):
+            raise Damaged("period")
+        series = gateway.roster.add(node, quantity, period)
+        series.rhythm.jitter, series.value, series.measured, series.next = jitter, value, measured, due
+    numbers = np.array([gateway.roster.nodes[node][quantity].number for node, quantity in names], np.intp)
+    if not count:
+        return
+    if (numbers == UNFILLED).any():
+        raise Damaged("quantity")
+    for name, target in _kernel_arrays(gateway):
+        target[...] = _checked(arrays, name, target.shape, target.dtype.kind)
+    if gateway.kernel.method == "auto":
+        _check_models(gateway.kernel.view("models"))
+
+
+def _checked(arrays: Arrays, name: str, shape: tuple[int, ...] | None, kind: str) -> NDArray[Any]:
+    array = arrays[name]
+    if array.dtype.kind != kind or array.shape != (shape or (array.size,)):
+        raise Damaged(name)
+    if kind == "f" and not name.startswith(_UNBOUNDED) and not np.isfinite(array).all():
+        raise Damaged(name)
+    if kind == "i" and (array < 0).any():
+        raise Damaged(name)
+    return array
+
+
+def _check_models(models: NDArray[Any]) -> None:
+    """The kernel trusts its indices."""
+    trace, places = models["trace"].shape[1], models["neighbour"].shape[1]
+    ages, used = models["trace"]["age"], models["length"] > 0
+    sound = (
+        (models["length"] <= trace).all()
+        and (models["newest"] < trace).all()
+        and (models["count"] <= places).all()
+        and (models["neighbour"] < len(models)).all()
+        and 0 <= ages.min() <= ages.max() <= 1e6
+        and np.isfinite(models["time"]).all()
+        and (np.abs(models["period"] * models["rate"] - 1)[used] < 1e-9).all()
+        and (models["period"][used] > 1e-4).all()
+    )
+    if not sound:
+        raise Damaged("models")
+    for number, model in enumerate(models):
+        if number in model["neighbour"][: model["count"]]:
+            model["count"] = model["until_choice"] = 0
