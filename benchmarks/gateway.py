@@ -15,7 +15,7 @@ from firmware_sim.pty_link import PtyLink
 
 from .common import BIN, fastest, show
 
-METHODS = ("ni",)
+METHODS = ("auto", "ni")
 quietly = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 

@@ -41,7 +41,7 @@ def main():
     for series in (10, 100, 1000, 10_000):
         names, values = simulated(series // 2, max(2_000_000 // series, 300) // 2)
         given = lose_packets(values[:20_000], 0.2)
-        for method in ("ni",):
+        for method in ("auto", "ni"):
             rates = [given.size / fastest(partial(each, names, given, method), 2) for each in (run, steps)]
             show(
                 f"{method}, {series} simulated series: million cells/s by run, step",

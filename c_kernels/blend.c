@@ -4,7 +4,7 @@
  */
 #include "internal.h"
 
-#define BORROWED 50   /* examples' worth of the pool's errors that a series adds to its own */
+#define BORROWED 80   /* examples' worth of the pool's errors that a series adds to its own */
 #define PRESUMPTION 3 /* examples' worth of evidence that nothing beats the last value */
 #define CALIBRATED 8  /* examples before a class of gap gives its own interval */
 
@@ -26,7 +26,7 @@ static float blend(const ei_fit *own, const ei_fit *pooled, ei_evidence *e, floa
     const float ours = ei_minf(pooled->examples, BORROWED) / (pooled->loss[EI_LAST] + 1e-9f);
     for (int p = 0; p < EI_PREDICTORS; p++)
         loss[p] = mine * (own->loss[p] + 1e-9f) + ours * (pooled->loss[p] + 1e-9f) + PRESUMPTION;
-    loss[EI_LAST] -= PRESUMPTION - 0.01f;
+    loss[EI_LAST] = (loss[EI_LAST] - PRESUMPTION + 0.01f) / 1.05f; /* it wins what is nearly a tie */
     float least = loss[0], total = 0, mean = 0;
     for (int p = 1; p < EI_PREDICTORS; p++) least = ei_minf(least, loss[p]);
     for (int p = 0; p < EI_PREDICTORS; p++) { /* 10% more error halves a weight */
@@ -45,6 +45,10 @@ static float blend(const ei_fit *own, const ei_fit *pooled, ei_evidence *e, floa
     *discord = cost[middle] / total;
     return predicted[middle] + mean / total;
 }
+
+/* The share of the blend's change that is used. A lead is capped, so a sensor that has been moved loses
+ * it within a few readings, long before the weights have followed. */
+static float trust(const ei_model *m) { return ei_maxf(0, ei_minf(1, 1.6f + 60 * m->lead)); }
 
 /* Errors grow within a class too, and with what the neighbours leave unexplained. */
 static float difficulty(int32_t gap, const ei_evidence *e) {
@@ -84,16 +88,19 @@ static int32_t gap_to_rehearse(const ei_model *m, uint32_t turn) {
 }
 
 /* Predicts the newest sample, which is measured and not the first, and learns from the error. */
-void ei_rehearse(ei_network *net, int32_t id, uint32_t turn) {
+void ei_rehearse(ei_network *net, int32_t id) {
     ei_model *m = &net->models[id];
-    const int32_t gap = gap_to_rehearse(m, turn), class = gap_class(gap);
+    const int32_t gap = gap_to_rehearse(m, m->rehearsals++), class = gap_class(gap);
     if (gap >= m->length || gap > EI_LONGEST_GAP) return;
     ei_fit *own = &m->fit[class], *pooled = &net->pool->fit[class];
     ei_evidence e;
     ei_gather(net, id, m->time, gap, gap, EI_SAMPLE(m, 0)->daily, &e);
     float discord;
     const float change = EI_SAMPLE(m, 0)->value - EI_SAMPLE(m, gap)->value;
-    const float error = fabsf(change - blend(own, pooled, &e, &discord));
+    const float blended = blend(own, pooled, &e, &discord);
+    const float error = fabsf(change - trust(m) * blended), gained = fabsf(change) - fabsf(change - blended);
+    const float at_stake = 4 * own->loss[EI_LAST] + fabsf(change) + fabsf(blended) + 1e-9f;
+    m->lead = ei_minf(m->lead + (gained / at_stake - m->lead) / 24, 0.01f);
     calibrate(net, m, class, difficulty(gap, &e), discord, error, (float)gap == EI_SAMPLE(m, 1)->age + 1);
 
     float missed[EI_PREDICTORS];
@@ -119,13 +126,13 @@ float ei_forecast(const ei_network *net, int32_t id, double time, float *margin)
     ei_evidence e;
     ei_gather(net, id, time, gap - ahead, gap, ei_daily(m, time), &e);
     float discord;
-    const float change = blend(&m->fit[class], &net->pool->fit[class], &e, &discord);
+    const float change = trust(m) * blend(&m->fit[class], &net->pool->fit[class], &e, &discord);
 
     while (class >= 0 && m->fit[class].examples < CALIBRATED) class--;
     *margin = -1;
     if (class >= 0) {
         const float beyond = sqrtf(sqrtf(ei_maxf(since / (float)GAP_LIMITS[class + 1], 1)));
-        const float unseen = 1 + 5 * (float)gap / (float)m->readings; /* a short past holds few such gaps */
+        const float unseen = 1 + 2 * (float)gap / (float)m->readings; /* a short past holds few such gaps */
         *margin = half_width(m, class, difficulty(gap, &e), discord) * (1 + net->pool->stretch[class]) * beyond * unseen;
     }
     /* In a blackout, all that the neighbours have said is already in the last fill. */

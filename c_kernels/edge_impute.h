@@ -19,6 +19,7 @@
 #define EI_NEIGHBOURS 12  /* of a series, in `auto` */
 #define EI_PAIRS 91       /* among a series and its neighbours, each with itself too */
 #define EI_SCALES 4       /* time scales of a covariance; one SIMD register holds them all */
+#define EI_VINTAGES 3     /* of a covariance */
 #define EI_GAPS 6         /* classes of gap length */
 #define EI_FEATURES 20    /* a multiple of 4 */
 #define EI_PRODUCTS 240   /* their lower triangle, each row padded to a multiple of 4 */
@@ -117,6 +118,13 @@ typedef struct {
     int32_t unsolved;
 } ei_fit;
 
+/* Among a series and its neighbours. */
+typedef struct {
+    float of[EI_PAIRS][EI_SCALES];
+    float samples;
+    float age; /* periods from its last sample to the newest */
+} ei_covariance;
+
 /* What all series learn together. */
 typedef struct {
     ei_fit fit[EI_GAPS];
@@ -131,11 +139,12 @@ typedef struct {
     int32_t newest, length;
     int32_t pending; /* the newest sample has not been learned from */
     int32_t readings, until_choice;
-    uint32_t turn;
+    uint32_t turn, rehearsals;
     int32_t count, neighbour[EI_NEIGHBOURS];
     float affinity[EI_NEIGHBOURS];
     float size[EI_SCALES]; /* mean absolute swings */
-    float covariance[EI_PAIRS][EI_SCALES], seen;
+    ei_covariance covariance[EI_VINTAGES]; /* the present one, and older copies for honest rehearsals */
+    float lead; /* of the blend over the last value in the last few rehearsals, whatever their gaps */
     float error[EI_GAPS], reach[EI_GAPS]; /* the blend's mean error, and how many of those an interval spans */
     float cycle[EI_TIMES_OF_DAY], day_mean;
     int32_t cycle_updates, cycle_place;

@@ -55,7 +55,7 @@ void ei_regress(ei_fit *fit, const ei_fit *prior, float prior_examples, const fl
                 float error_size);
 
 /* blend.c */
-void ei_rehearse(ei_network *net, int32_t id, uint32_t turn);
+void ei_rehearse(ei_network *net, int32_t id);
 float ei_forecast(const ei_network *net, int32_t id, double time, float *margin);
 
 /* model.c */

@@ -49,12 +49,12 @@ static float median(const float values[N], int32_t count) {
 }
 
 /* The median of the neighbours' changes, in the series' own size. Those far from it count for less. */
-static float consensus(const ei_model *m, int scale, witnesses *w) {
+static float consensus(const ei_covariance *c, int scale, witnesses *w) {
     float echo[N] = {0}, variance[N] = {0}, apart[N];
-    const float size = sqrtf(m->covariance[0][scale] + 1e-12f);
+    const float size = sqrtf(c->of[0][scale] + 1e-12f);
     for (int32_t a = 0; a < w->count; a++) {
-        echo[a] = w->change[a] * copysignf(size, m->covariance[EI_PAIR(w->at[a], 0)][scale]);
-        variance[a] = m->covariance[EI_PAIR(w->at[a], w->at[a])][scale];
+        echo[a] = w->change[a] * copysignf(size, c->of[EI_PAIR(w->at[a], 0)][scale]);
+        variance[a] = c->of[EI_PAIR(w->at[a], w->at[a])][scale];
     }
     for (int a = 0; a < N; a++) echo[a] /= sqrtf(variance[a] + 1e-12f);
     const float middle = median(echo, w->count);
@@ -70,13 +70,13 @@ static float consensus(const ei_model *m, int scale, witnesses *w) {
 }
 
 /* Solves the witnesses' covariance against the series' by elimination, and gives the variance explained. */
-static void krige(const ei_model *m, const witnesses *w, ei_scales *weight, float *explained) {
+static void krige(const ei_covariance *covariance, const witnesses *w, ei_scales *weight, float *explained) {
     static const ei_scales ridge = {0.1f, 0.06f, 0.05f, 0.02f};
     ei_scales matrix[N][N], inverse[N], total = {0};
     const int32_t count = w->count;
-    const float few = 1 + 2 / (m->seen + 1);
+    const float few = 1 + 2 / (covariance->samples + 1);
     for (int32_t a = 0; a < count; a++) {
-        const ei_scales *row = &m->covariance[EI_PAIR(w->at[a], 0)];
+        const ei_scales *row = &covariance->of[EI_PAIR(w->at[a], 0)];
         for (int32_t b = 0; b <= a; b++) EI_EACH_SCALE matrix[a][b][k] = row[w->at[b]][k];
         EI_EACH_SCALE matrix[a][a][k] *= few + ridge[k] + w->noise[a];
         EI_EACH_SCALE weight[a][k] = row[0][k];
@@ -107,11 +107,14 @@ void ei_gather(const ei_network *net, int32_t id, double time, int32_t back, int
     const ei_model *m = &net->models[id];
     const ei_sample *own = EI_SAMPLE(m, back);
     const int scale = gap <= 1 ? EI_STEP : gap <= 8 ? EI_SHORT : EI_LONG;
+    /* A covariance that has seen into a rehearsed gap would flatter the neighbours. */
+    const ei_covariance *covariance = m->covariance;
+    while (covariance < &m->covariance[EI_VINTAGES - 1] && covariance->age < (float)back) covariance++;
     witnesses w;
     e->present = call_witnesses(net, m, time, gap, &w);
-    const float middle = consensus(m, scale, &w);
+    const float middle = consensus(covariance, scale, &w);
     ei_scales weight[N], explained;
-    krige(m, &w, weight, explained);
+    krige(covariance, &w, weight, explained);
 
     /* The neighbours' change by each scale's weights, and their swings at the start of the gap: by each
      * scale's own weights, and by those that suit the gap's length. */
@@ -126,7 +129,7 @@ void ei_gather(const ei_network *net, int32_t id, double time, int32_t back, int
         step += share * w.now[a]->swing[EI_STEP];
         cycle += share * (w.now[a]->daily - w.then[a]->daily);
     }
-    const float base = kriged[scale], share = ei_minf(explained[scale] / (m->covariance[0][scale] + 1e-12f), 1);
+    const float base = kriged[scale], share = ei_minf(explained[scale] / (covariance->of[0][scale] + 1e-12f), 1);
     const float typical = middle * sqrtf(share);
     e->unexplained = 1 - share;
 

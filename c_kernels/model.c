@@ -4,7 +4,7 @@
 #include "internal.h"
 
 #define FIRST_CHOICE 8 /* readings before a series has neighbours */
-#define YOUNG 400      /* readings, up to which it learns from every one */
+#define YOUNG 400      /* readings, up to which it learns from every one, as it also does while it is losing */
 
 void ei_reset_model(ei_model *m) {
     memset(m, 0, offsetof(ei_model, trace));
@@ -19,8 +19,8 @@ static void learn(ei_network *net, int32_t id) {
     m->pending = 0;
     const uint32_t turn = m->turn++;
     const int young = m->readings < YOUNG;
-    if (young || turn % 2) ei_learn_covariance(net, m, m->readings > 64);
-    if (young || turn % 3 == 0) ei_rehearse(net, id, young ? turn : turn / 3);
+    if (young || m->lead < 0 || turn % 3 == 0) ei_rehearse(net, id);
+    if (young || turn % 2) ei_learn_covariance(net, m, 0);
 }
 
 void ei_model_observe(ei_network *net, int32_t id, double time, double value, int stepped) {

@@ -4,6 +4,7 @@
 #include "internal.h"
 
 #define MEMORY 200 /* samples in a covariance */
+#define VINTAGE 32 /* periods between the copies that are kept of it */
 
 /* A neighbour's sample at `time`, or its newest if it has got no further; NULL if it has none. */
 static const ei_sample *sample_at(const ei_model *m, double time) {
@@ -26,12 +27,18 @@ void ei_learn_covariance(ei_network *net, ei_model *m, int32_t back) {
             weight[k] += relative * relative;
         }
     }
-    m->seen = ei_minf(m->seen + 1, MEMORY);
-    const float rate = 1 / m->seen, kept = 1 - rate, each = 1 / (float)(m->count + 1);
+    ei_covariance *now = m->covariance;
+    if (now[1].age - (float)back >= ei_minf(VINTAGE, (float)(m->length - back) / 10)) {
+        now[2] = now[1];
+        now[1] = now[0];
+    }
+    now->age = (float)back;
+    now->samples = ei_minf(now->samples + 1, MEMORY);
+    const float rate = 1 / now->samples, kept = 1 - rate, each = 1 / (float)(m->count + 1);
     EI_EACH_SCALE weight[k] = rate / sqrtf(weight[k] * each + 0.1f);
 #pragma GCC unroll 16
     for (int32_t a = 0; a <= EI_NEIGHBOURS; a++) {
-        ei_scales weighted, *row = &m->covariance[EI_PAIR(a, 0)];
+        ei_scales weighted, *row = &now->of[EI_PAIR(a, 0)];
         EI_EACH_SCALE weighted[k] = weight[k] * swing[a][k];
         for (int32_t b = 0; b <= a; b++) EI_EACH_SCALE row[b][k] = kept * row[b][k] + weighted[k] * swing[b][k];
     }
@@ -102,8 +109,8 @@ void ei_choose(ei_network *net, const int32_t *ids, int32_t count, double time, 
         m->chosen = time;
         m->until_choice = (int32_t)ei_min(384, 2 + m->readings / 3);
         if (!changed) continue;
-        m->seen = 0;
         memset(m->covariance, 0, sizeof m->covariance);
+        for (int v = 0; v < EI_VINTAGES; v++) m->covariance[v].age = (float)m->length;
         for (int32_t back = m->length - 1; back > 0; back -= back > 64 ? 2 : 1) ei_learn_covariance(net, m, back);
     }
 }

@@ -68,6 +68,7 @@ void ei_extend(ei_model *m, double time, float value, int measured) {
         const ei_sample before = *EI_SAMPLE(m, 0);
         m->newest = (m->newest + 1) % EI_TRACE;
         m->length += m->length < EI_TRACE;
+        for (int v = 0; v < EI_VINTAGES; v++) m->covariance[v].age++;
         m->time = time - ahead * m->period;
         EI_SAMPLE(m, 0)->age = m->length > 1 ? ei_minf(before.age + 1, 1e6f) : 1;
         EI_SAMPLE(m, 0)->daily = ei_daily(m, m->time);

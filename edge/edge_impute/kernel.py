@@ -144,7 +144,7 @@ class Kernel:
             rest = [each + done * width for each in buffers]
 
     def view(self, part: str) -> NDArray[Any]:
-        """`series`, `models` or `pool` as a record array over the kernel's own memory, until the next `add`."""
+        """`series`, `models` or `pool` as a record array over the kernel's memory, until the next `add`."""
         memory = self._memory[part]
         return np.frombuffer(ffi.buffer(memory), _dtype(ffi.typeof(memory).item))[: max(self._used, 1)]
 

@@ -27,7 +27,7 @@ def who_chooses(
 
 
 def on_offer(choosers: Indices, periods: NDArray[np.float64], turn: int) -> Indices:
-    """The choosers, then other series whose period is within a factor of eight: a stretch of them, if many."""
+    """The choosers, then others whose period is within a factor of eight: a stretch of them, if many."""
     period = periods[choosers[0]]
     usable = (periods >= period / 8) & (periods <= period * 8)
     usable[choosers] = False

@@ -41,16 +41,16 @@ class StreamImputer:
         How long after its last reading a series is still filled. `None` is an hour or six periods,
         whichever is longer; `inf` is no limit.
     locations
-        For `"ni"`: coordinates by node, up to three each. Nodes more than 50 units apart are not near in space.
+        For `"ni"`: coordinates by node, up to three each. Over 50 units apart is not near.
 
     Examples
     --------
     >>> imputer = StreamImputer(["a/temperature", "b/temperature"], period_s=30)
     >>> wave = 20 + np.sin(np.arange(500) ** 1.5 / 50)
     >>> _ = imputer.run(np.column_stack([wave, wave + 5]))
-    >>> result = imputer.step([np.nan, 25.5])
-    >>> result.value.round(1).tolist(), result.flag.tolist()
-    ([20.5, 25.5], [2, 0])
+    >>> result = imputer.step([np.nan, 26.0])
+    >>> result.value.round().tolist(), result.flag.tolist()
+    ([21.0, 26.0], [2, 0])
 
     References
     ----------

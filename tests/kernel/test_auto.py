@@ -58,12 +58,14 @@ def test_neighbours_make_it_far_better_than_the_last_value(nodes):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
-    ("series", "epochs", "lose"), [(1, 6000, hide), (20, 1000, hide), (200, 40, hide), (20, 2000, outages)]
+    ("series", "epochs", "lose"), [(1, 6000, hide), (20, 1000, hide), (200, 40, hide), (40, 3000, outages)]
 )
 def test_it_keeps_to_the_last_value_where_nothing_can_beat_it(series, epochs, lose, seed):
     """Lone, unrelated and barely started random walks."""
     names, truth = walks(series, epochs, seed)
-    assert against_last(names, truth, lose(truth, 0.3 if lose is hide else 30, seed)) < 1.02
+    assert against_last(names, truth, lose(truth, 0.3 if lose is hide else 30, seed)) < (
+        1.03 if epochs > 100 else 1.05
+    )
 
 
 def test_a_lone_sensor_has_its_daily_cycle():

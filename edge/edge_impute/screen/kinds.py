@@ -43,8 +43,9 @@ UNKNOWN = Kind(StandIn.ESTIMATE_UNLESS_BINARY)
 
 # The first that matches whole words of the name, once it is in lower case with spaces between words.
 _KINDS = {
-    r"rssi|snr|lqi|link ?quality|etx|hops?|parent|protocol|batt?(ery)? ?(ok|low|flag|state)|low ?batt?(ery)?"
-    r"|new ?battery|uptime|millis|heap|version|id$|seq(uence)?|^(noise|channel|freq \d|record)$": NEVER_FILLED,
+    r"rssi|snr|lqi|link ?quality|etx|hops?|parent|protocol|batt?(ery)? ?(ok|low|flag|state)"
+    r"|low ?batt?(ery)?|new ?battery|uptime|millis|heap|version|id$|seq(uence)?"
+    r"|^(noise|channel|freq \d|record)$": NEVER_FILLED,
     r"button|press(es)?(?= count|$)(?<=presses)|event|action|click|strikes?": NEVER_FILLED,
     r"(rain|rainfall|precip(itation)?) (rate|intensity)": Kind(StandIn.NOTHING, Trait.JUMPY),
     r"temp(erature)?|dew ?point|^t$": Kind(traits=Trait.TEMPERATURE),

@@ -1,0 +1,80 @@
+"""`auto` against its peers on real networks, in error and in CPU time, all in one run."""
+
+import subprocess
+import sys
+import time
+import warnings
+
+import numpy as np
+
+from edge_impute import StreamImputer
+
+from .common import SHARED, fastest, lose_packets, show, simulated
+
+
+def timed(work, *args):
+    start = time.process_time()
+    return work(*args), time.process_time() - start
+
+
+def ours(case):
+    period_s = (case.given.index[1] - case.given.index[0]).total_seconds()
+    return StreamImputer(list(case.given), period_s, max_gap_s=np.inf).run(case.given.to_numpy()).value
+
+
+def suite(cases, peers):
+    methods = {"auto": ours} | peers
+    cpu_s, ratios = dict.fromkeys(methods, 0.0), {}
+    for case in cases:
+        errors = {}
+        for name, method in methods.items():
+            filled, seconds = timed(method, case)
+            cpu_s[name] += seconds
+            errors[name] = case.errors(filled)
+        for quantity, last in errors["last value"].items():
+            row = [errors[name][quantity] / last for name in methods]
+            ratios.setdefault(case.name.split(":")[0], []).append(row)
+    show("error over the last value's, geometric mean, for:", ", ".join(methods))
+    for network, rows in ratios.items():
+        show(f"  {network}", ", ".join(f"{each:.3g}" for each in np.exp(np.log(rows).mean(axis=0))))
+    show("CPU seconds", ", ".join(f"{each:.1f}" for each in cpu_s.values()))
+    fastest_peer = min(cpu_s["DynamicFactorMQ"], cpu_s["cafe"])
+    show("  the faster multivariate peer's over ours", f"{fastest_peer / cpu_s['auto']:.1f}", "target 20")
+
+
+def one_step():
+    """The cost of a row once 1,000 have been learned from. cafe only takes whole tables, and works row
+    by row inside, so its figure is the difference between two lengths."""
+    import cafe
+    from statsmodels.tsa.statespace.dynamic_factor_mq import DynamicFactorMQ
+
+    names, values = simulated(50, 3000)
+    given = lose_packets((values - values.mean(axis=0)) / values.std(axis=0), 0.2)
+    imputer = StreamImputer([name + "_z" for name in names], 60)
+    imputer.run(given[:1000])
+    step_s = timed(lambda: [imputer.step(row) for row in given[1000:]])[1] / 2000
+    cafe_s = (fastest(lambda: cafe.impute(given), 2) - fastest(lambda: cafe.impute(given[:1000]), 2)) / 2000
+    fit = DynamicFactorMQ(given[:300], factors=2, idiosyncratic_ar1=True, standardize=False).fit(
+        maxiter=3, disp=False
+    )
+    factor_s = timed(lambda: [fit.extend(given[row : row + 1]) for row in range(300, 320)])[1] / 20
+    show(
+        "one step over 100 series, microseconds: auto, statsmodels, cafe",
+        f"{step_s * 1e6:.0f}, {factor_s * 1e6:.0f}, {cafe_s * 1e6:.0f}",
+    )
+    show("  the faster peer's over ours", f"{min(cafe_s, factor_s) / step_s:.1f}", "target 20")
+
+
+def main():
+    warnings.simplefilter("ignore")
+    if not (SHARED / "bench").exists():
+        print("skipped: needs ../shared/bench")
+        return
+    subprocess.run([sys.executable, "-B", SHARED / "bench/score.py", "stream"], check=True)
+    sys.dont_write_bytecode = True
+    sys.path.append(str(SHARED / "bench"))
+    from cases import cases
+    from peers import PEERS
+
+    suite(cases(), PEERS["stream"])
+    one_step()
