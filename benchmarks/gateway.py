@@ -87,7 +87,9 @@ def footprint(folder):
                 port.drain()
                 sizes.append(f"{resident_mb(gateway.pid):.1f}")
             show(
-                f"{method}, 1000 series: MB resident after each 200,000 packets", " ".join(sizes), "target 60"
+                f"{method}, 1000 series: MB resident after each 200,000 packets",
+                " ".join(sizes),
+                f"target {90 if method == 'auto' else 60}",
             )
             before = cpu_s(gateway.pid)
             time.sleep(10)

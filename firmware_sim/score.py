@@ -12,6 +12,7 @@ from typing import TextIO
 
 from edge_impute.errors import UserError
 from edge_impute.records import Packet
+from edge_impute.screen.kinds import kind_of
 from edge_impute.sinks.csv_rows import cell
 from edge_impute.sinks.times import iso_time
 
@@ -76,6 +77,9 @@ def score(output_path: str, withheld_path: str) -> dict[str, Score]:
     scores: dict[str, Score] = defaultdict(Score)
     for series, time, row in _rows(withheld_path):
         rows, truth, total = output[series], float(row["value"]), scores[series[1]]
+        kind = kind_of(series[1])
+        if not kind.floor <= truth <= kind.ceiling:  # a broken sensor's 148% humidity is no truth to match
+            continue
         total.withheld += 1
         at = bisect_left(rows, (time,))
         at -= at == len(rows) or (at > 0 and time - rows[at - 1][0] < rows[at][0] - time)

@@ -14,7 +14,7 @@ from .screen.repeats import Repeats
 
 _SWEEP_EVERY_S = 6 * 3600.0
 _NONE: dict[str, Series] = {}
-_MEASURED, _MISSING = Flag.MEASURED, Flag.MISSING  # looking up an enum member is slow
+_MEASURED, _MISSING = int(Flag.MEASURED), int(Flag.MISSING)  # plain numbers compare faster
 _TIMELESS = "the file has no time stamps, so no gaps can be found; readings get today's time"
 _DISORDER = "many readings are out of order, which hides gaps; `firmware_sim replay` sorts a log"
 _CLASH = "a series gets different values under one time stamp; if two sensors share a node id, part them"
@@ -125,13 +125,14 @@ class Gateway:
                     self._go_back(series, time)
                 if series.next + series.step / 2 < time or series.resume:
                     yield from self._fill(schedule.skipped(series, time))
+                value = math.nan
                 if not isinstance(reading, str):
                     flag = kernel.observe(series.number, time, reading)
+                    value = value if flag == _MISSING else reading
                 rhythm = series.rhythm
                 period, irregular = rhythm.period, rhythm.irregular
                 if packet.period_s and not self._period_s:
                     rhythm.period, rhythm.given = packet.period_s, True
-                value = math.nan if flag == _MISSING or isinstance(reading, str) else reading
                 schedule.arrive(series, time, delay, value)
                 if rhythm.period != period:
                     kernel.set_period(series.number, rhythm.period)
@@ -167,14 +168,14 @@ class Gateway:
             else:
                 code = number != UNFILLED and self.kernel.is_code(number, reading)
             if not code:
-                yield make_record((stamp, packet.node, quantity, reading, _MEASURED, None, None, None))
+                yield make_record((stamp, packet.node, quantity, reading, Flag.MEASURED, None, None, None))
             elif number != UNFILLED:
-                yield Record(stamp, packet.node, quantity, None, _MISSING, raw=str(reading))
+                yield Record(stamp, packet.node, quantity, None, Flag.MISSING, raw=str(reading))
 
     def _fill(self, gaps: Iterable[Gap]) -> Iterator[Record]:
         for time, flag, batch in gaps:
             quiet_s, period = time - self._heard, batch[0].rhythm.period
-            if quiet_s > period / 2 > 0 and (quiet_s > 4.5 * period or flag is _MISSING):
+            if quiet_s > period / 2 > 0 and (quiet_s > 4.5 * period or flag == _MISSING):
                 self._notices.silence(quiet_s, self._monotonic_s)
             yield from self._filler.fill(time, flag, batch)
 

@@ -1,6 +1,7 @@
 """The imputer's core, which works on events. This is the only module that touches cffi."""
 
 import math
+import mmap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -20,6 +21,7 @@ _PARTS = {
     "ni": {"series": "ei_series", "candidates": "ei_candidates", "work": "ei_work"},
 }
 METHODS = tuple(_PARTS)
+_observe = lib.ei_observe
 
 Locations = Mapping[str, Sequence[float]]
 
@@ -96,7 +98,7 @@ class Kernel:
     def observe(self, series: int, time: float, value: float) -> int:
         """Takes a finite reading. Returns its flag: measured, suspect, or missing for an error code."""
         net = self._net
-        flag: int = lib.ei_observe(net, series, time, value)
+        flag: int = _observe(net, series, time, value)
         if net.wanting:
             self._choose_neighbours(time)
         return flag
@@ -178,7 +180,9 @@ class Kernel:
 
     def _grow(self, capacity: int) -> None:
         for part, c_type in _PARTS[self.method].items():
-            larger = ffi.new(f"{c_type}[]", capacity)
+            # Mapped pages are zero, cost nothing until used, and go back to the system when outgrown.
+            pages = mmap.mmap(-1, capacity * ffi.sizeof(c_type), mmap.MAP_PRIVATE)
+            larger = ffi.from_buffer(f"{c_type}[]", pages)
             if part in self._memory:
                 ffi.memmove(larger, self._memory[part], ffi.sizeof(self._memory[part]))
             self._memory[part] = larger

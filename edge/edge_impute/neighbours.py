@@ -7,7 +7,7 @@ Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-MOST_CHOOSERS = 256  # at one go, and among this many others: together they bound the pause
+MOST_CHOOSERS = 128  # at one go, and among this many others: together they bound the pause
 MOST_OTHERS = 512
 _LOYALTY = 1.4  # a change of neighbours costs a pass over the trace, so a newcomer must be clearly better
 _ASSUMED_GAPS = 20

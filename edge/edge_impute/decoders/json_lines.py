@@ -32,7 +32,7 @@ class JsonLines(LineFormat):
         if end < len(line) and line[end:] != ",":
             raise BadPacket("broken JSON")
         values = tuple(fields.values())
-        if _NESTED.isdisjoint(map(type, values)):
+        if "[" not in line and line.find("{", 1) < 0:
             return self._layout(tuple(fields)).packets(values)
         flat = list(_leaves(fields, "", MAX_DEPTH))
         return self._layout(tuple(name for name, _ in flat)).packets([value for _, value in flat])

@@ -94,16 +94,18 @@ class Clock:
                 return [(self.now + node.lead, -node.lead, packet)]
             return [(time, self.now - time, packet)]
 
-        if abs(time - self.now) >= _YEAR_S and not node.parked:
+        if not -_YEAR_S < time - self.now < _YEAR_S and not node.parked:
+            # Its clock may have been set, and now agree with another node's.
             shared = self._offset(stamp, self.now, math.inf)
-            if (
-                abs(stamp + shared - self.now) <= 2 + 4 * node.usual
-            ):  # its clock has been set, and now agrees with another's
+            if abs(stamp + shared - self.now) <= 2 + 4 * node.usual:
                 node.offset, time = shared, stamp + shared
-        if abs(time - self.now) < _YEAR_S:
+        if -_YEAR_S < time - self.now < _YEAR_S:
             self._vote(node, time)
             if self._parking:
                 placed += self._unpark()
+            elif time <= self.now:
+                placed.append(self._accept(node, time, packet))
+                return placed
         if self._is_in_reach(node, time):
             self._drop_parked(node)
             placed.append(self._accept(node, time, packet))
@@ -187,13 +189,11 @@ class Clock:
                 self._advance(time)
             return
         # A node's own step counts, up to about a period of the faster of it and the one before.
-        usual = (
-            min(node.usual, voters[-2].usual or node.usual)
-            if self._alone == 0 and len(voters) > 1
-            else node.usual
-        )
-        most = usual * (8 if self._alone >= _VOTERS else 1.25)
-        self._advance(min(time, node.then + step, self.now + most))
+        usual = node.usual
+        if not self._alone and len(voters) > 1 and 0 < voters[-2].usual < usual:
+            usual = voters[-2].usual
+        own, most = node.then + step, self.now + usual * (8 if self._alone >= _VOTERS else 1.25)
+        self._advance(time if time <= own and time <= most else min(own, most))
         if time > self.now and len(votes := sorted([each.vote for each in set(voters)])) > 1:
             before = self.now
             self._advance(votes[(len(votes) - 1) // 2] + self._monotonic)
@@ -210,7 +210,7 @@ class Clock:
         step, now = time - node.last, self.now
         if 0 < step < math.inf:
             usual = node.usual
-            node.usual = usual + (min(step, 2 * usual) - usual) / 4 if usual else step
+            node.usual = usual + (step - usual if step < 2 * usual else usual) / 4 if usual else step
             if 0.75 * step <= self._monotonic - node.monotonic <= 1.33 * step:
                 node.pace = min(node.pace + 1, 3)
             elif node.pace:

@@ -11,6 +11,7 @@ from .rhythm import Rhythm
 
 _LATE_IN_A_ROW = 4  # readings, in order, after which a series' time has gone back for good
 _LAG_SPAN = 16  # readings; the lag is the longest delay in this span or the one before
+_STAND_INS = Flag.FILLED, Flag.HELD, Flag.MISSING
 _MOST_HELD = 60  # rows in one silence
 
 
@@ -180,7 +181,7 @@ class Schedule:
     def _plan(self, series: Series) -> None:
         step = series.step
         lag = series.lag if series.lag > series.lag_before else series.lag_before
-        if abs(lag) <= step / 5:  # it fits in the grace, and aligned series keep equal deadlines
+        if -step < 5 * lag < step:  # it fits in the grace, and aligned series keep equal deadlines
             lag = 0.0
         wait = -step / 1000 if self._final else step / 2 + lag
         series.deadline = deadline = series.next + wait
@@ -188,19 +189,17 @@ class Schedule:
             series.queued = deadline
             heappush(self._heap, (deadline, next(self._serial), series))
 
-    def _give_up_on(self, due: float, batch: list[Series]) -> Iterator[Gap]:
-        by_flag: dict[Flag, list[Series]] = {}
+    def _give_up_on(self, due: float, batch: list[Series]) -> list[Gap]:
+        groups: tuple[list[Series], ...] = [], [], []
         for series in batch:
             rhythm = series.rhythm
             silence = due - series.measured - (abs(rhythm.anchor - series.last) if rhythm.times else 0)
-            if silence > self.longest_gap_s(series) + series.step / 20 or not (
-                rhythm.period or rhythm.irregular
-            ):
-                flag, series.next = Flag.MISSING, math.inf
+            expired = silence > longest_gap_s(rhythm.typical_s(), self._max_gap_s) + series.step / 20
+            if expired or not (rhythm.period or rhythm.irregular):
+                groups[2].append(series)
+                series.next = math.inf
             else:
-                flag = Flag.FILLED if rhythm.period else Flag.HELD
+                groups[not rhythm.period].append(series)
                 series.next += series.step
-            by_flag.setdefault(flag, []).append(series)
             self._plan(series)
-        for flag, group in by_flag.items():
-            yield due, flag, group
+        return [(due, flag, group) for flag, group in zip(_STAND_INS, groups, strict=True) if group]

@@ -42,9 +42,9 @@ class Rhythm:
             self._learn()
             return
         elapsed = time - self.anchor
-        steps = round(elapsed / period)
+        steps = (elapsed / period + 0.5) // 1
         error = elapsed - steps * period
-        size = abs(error)
+        size = error if error > 0 else -error
         on_time = steps > 0 and size < 0.4 * period and (size < 0.02 * period or size < 4 * self.jitter)
         if on_time:
             self.anchor = time - 0.7 * error
@@ -106,7 +106,7 @@ class Rhythm:
         if self._run >= 4 and self._relearn(min(self._run, 24)):
             return
         audit = self._odd >= _AUDIT_EVERY
-        if (audit or len(self.times) < 32) and quiet_gaps(
+        if (audit or len(self.times) < 24) and quiet_gaps(
             self.period, self.times, self.values
         ) >= _QUIET_GAPS:
             self.period, self.irregular = 0.0, True
