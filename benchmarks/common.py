@@ -9,7 +9,7 @@ BIN = Path(sys.executable).parent
 
 
 def show(label, figure, target=""):
-    print(f"{label:66}{figure:>16}  {target}", flush=True)
+    print(f"{label:72}{figure:>16}  {target}", flush=True)
 
 
 def fastest(work, repeats=3):

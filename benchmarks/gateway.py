@@ -19,9 +19,9 @@ METHODS = ("auto", "ni")
 quietly = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def synthesise(path, nodes, packets, *options):
-    """`packets` are sent, and a quarter as many again are lost."""
-    length = ["--nodes", str(nodes), "--duration", f"{packets * 1.25 / nodes}min", "--loss", "0.2"]
+def synthesise(path, nodes, packets, *options, loss=0.2):
+    """About `packets` are sent, besides those that are lost."""
+    length = ["--nodes", str(nodes), "--duration", f"{packets / (1 - loss) / nodes}min", "--loss", str(loss)]
     with path.open("wb") as file:
         quietly([BIN / "firmware_sim", "synth", *length, *options], stdout=file)
 
@@ -50,13 +50,13 @@ def from_file(log, method):
 
 def throughput(folder):
     log = folder / "log"
-    for nodes, options in ((50, ["--aligned"]), (50, []), (500, [])):
-        synthesise(log, nodes, 100_000, *options)
+    for nodes, loss, *options in ((50, 0), (50, 0.2, "--aligned"), (50, 0.2), (500, 0.2)):
+        synthesise(log, nodes, 100_000, *options, loss=loss)
         plain = fastest(partial(plain_python, log), 5)
         for method in METHODS:
             for how, work in (("file", from_file), ("port", partial(through_port, folder))):
                 ours = fastest(partial(work, log, method))
-                label = f"{method}, {2 * nodes} {'' if options else 'un'}aligned, {how}: readings/s, x plain"
+                label = f"{method}, {2 * nodes} {'' if options else 'un'}aligned, {loss:.0%} lost, {how}: readings/s, x plain"
                 show(label, f"{200_000 / ours:,.0f}, {ours / plain:.1f}", "target 8")
     for name in list(FORMATS)[1:-1]:
         synthesise(log, 50, 100_000, "--format", name)

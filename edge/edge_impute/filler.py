@@ -10,7 +10,7 @@ from .schedule.clock import Clock
 from .schedule.deadlines import Schedule, Series
 
 _FILLED, _HELD, _MISSING = Flag.FILLED, Flag.HELD, Flag.MISSING  # looking up an enum member is slow
-_by_number = attrgetter("number")
+_number = attrgetter("number")
 
 
 class Filler:
@@ -21,8 +21,8 @@ class Filler:
         """`flag` is the most that the schedule allows; a series' kind may allow less."""
         answers: list[tuple[int, float, float, float]]
         if flag is _FILLED:
-            batch.sort(key=_by_number)
-            answers = self._kernel.fill([series.number for series in batch], time)
+            batch.sort(key=_number)
+            answers = self._kernel.fill(list(map(_number, batch)), time)
         else:
             holdable = [flag is _HELD and self._kernel.stand_in(each.number) != _MISSING for each in batch]
             answers = [(_HELD if each else _MISSING, 0.0, 0.0, 0.0) for each in holdable]

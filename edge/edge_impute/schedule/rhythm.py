@@ -10,7 +10,8 @@ _WINDOW = 48  # intervals remembered
 _CONVINCED = 8.0  # evidence for a first period: four exact intervals, or about twenty rough ones
 _CONVERTED = 11.0  # and for one in a series that had seemed irregular, as that is asked again and again
 _QUIET_GAPS = 4
-_AUDIT_EVERY = 12  # odd intervals
+_AUDIT_EVERY = 64  # losses
+_OFF_TIME = 8  # losses that one reading off its time counts as
 
 
 class Rhythm:
@@ -59,7 +60,7 @@ class Rhythm:
             self.anchor = time
             self.jitter += 0.002 * period * (steps == 1)
         if not self.given:
-            self._doubt()
+            self._doubt(on_time)
 
     def observe_late(self, time: float, value: float) -> None:
         at = bisect(self.times, time)
@@ -99,10 +100,10 @@ class Rhythm:
                 return
         self.irregular |= count >= (20 if evidence < -2 else _WINDOW)
 
-    def _doubt(self) -> None:
+    def _doubt(self, on_time: bool) -> None:
         """After a loss or a reading off its time: has the period changed, or was there never one?"""
         self._run += 1
-        self._odd += 1
+        self._odd += 1 if on_time else _OFF_TIME
         if self._run >= 4 and self._relearn(min(self._run, 24)):
             return
         audit = self._odd >= _AUDIT_EVERY
