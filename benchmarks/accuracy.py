@@ -24,16 +24,17 @@ def ours(case):
 
 def suite(cases, peers):
     methods = {"auto": ours} | peers
-    cpu_s, ratios = dict.fromkeys(methods, 0.0), {}
-    for case in cases:
-        errors = {}
-        for name, method in methods.items():
+    cpu_s, ratios, by_case = dict.fromkeys(methods, 0.0), {}, {}
+    # Method by method, so that none is charged for another's BLAS threads, which spin on after a call.
+    for name, method in methods.items():
+        for case in cases:
             filled, seconds = timed(method, case)
             cpu_s[name] += seconds
-            errors[name] = case.errors(filled)
+            by_case.setdefault(case.name, {})[name] = case.errors(filled)
+    for case, errors in by_case.items():
         for quantity, last in errors["last value"].items():
             row = [errors[name][quantity] / last for name in methods]
-            ratios.setdefault(case.name.split(":")[0], []).append(row)
+            ratios.setdefault(case.split(":")[0], []).append(row)
     show("error over the last value's, geometric mean, for:", ", ".join(methods))
     for network, rows in ratios.items():
         show(f"  {network}", ", ".join(f"{each:.3g}" for each in np.exp(np.log(rows).mean(axis=0))))
@@ -66,7 +67,6 @@ def one_step():
 
 
 def main():
-    warnings.simplefilter("ignore")
     if not (SHARED / "bench").exists():
         print("skipped: needs ../shared/bench")
         return
@@ -76,5 +76,7 @@ def main():
     from cases import cases
     from peers import PEERS
 
-    suite(cases(), PEERS["stream"])
+    warnings.simplefilter("ignore")  # statsmodels does not converge on most networks
+    suite(list(cases()), PEERS["stream"])
+    time.sleep(1)
     one_step()

@@ -56,8 +56,10 @@ def throughput(folder):
         for method in METHODS:
             for how, work in (("file", from_file), ("port", partial(through_port, folder))):
                 ours = fastest(partial(work, log, method))
-                label = f"{method}, {2 * nodes} {'' if options else 'un'}aligned, {loss:.0%} lost, {how}: readings/s, x plain"
-                show(label, f"{200_000 / ours:,.0f}, {ours / plain:.1f}", "target 8")
+                label = f"{method}, {2 * nodes} {'' if options else 'un'}aligned, {loss:.0%} lost, {how}"
+                show(
+                    f"{label}: readings/s, x plain", f"{200_000 / ours:,.0f}, {ours / plain:.1f}", "target 8"
+                )
     for name in list(FORMATS)[1:-1]:
         synthesise(log, 50, 100_000, "--format", name)
         show(

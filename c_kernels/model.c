@@ -4,7 +4,8 @@
 #include "internal.h"
 
 #define FIRST_CHOICE 8 /* readings before a series has neighbours */
-#define YOUNG 400      /* readings, up to which it learns from every one, as it also does while it is losing */
+#define YOUNG 400      /* readings, up to which it learns from every one; then from ever fewer, */
+#define SPARSEST 5     /* down to one in this many, except while it is behind the last value */
 
 void ei_reset_model(ei_model *m) {
     memset(m, 0, offsetof(ei_model, trace));
@@ -18,9 +19,9 @@ static void learn(ei_network *net, int32_t id) {
     if (!m->pending || m->length < 2 || m->unit == 0) return;
     m->pending = 0;
     const uint32_t turn = m->turn++;
-    const int young = m->readings < YOUNG;
-    if (young || m->lead < 0 || turn % 3 == 0) ei_rehearse(net, id);
-    if (young || turn % 2) ei_learn_covariance(net, m, 0);
+    const uint32_t every = m->readings < YOUNG ? 1 : m->readings < 2 * YOUNG ? 3 : SPARSEST;
+    if (m->lead < 0 || turn % every == 0) ei_rehearse(net, id);
+    if (every == 1 || turn % 2) ei_learn_covariance(net, m, 0);
 }
 
 void ei_model_observe(ei_network *net, int32_t id, double time, double value, int stepped) {

@@ -111,6 +111,6 @@ void ei_choose(ei_network *net, const int32_t *ids, int32_t count, double time, 
         if (!changed) continue;
         memset(m->covariance, 0, sizeof m->covariance);
         for (int v = 0; v < EI_VINTAGES; v++) m->covariance[v].age = (float)m->length;
-        for (int32_t back = m->length - 1; back > 0; back -= back > 64 ? 2 : 1) ei_learn_covariance(net, m, back);
+        for (int32_t back = m->length - 1; back > 0; back -= 1 + back / 96) ei_learn_covariance(net, m, back);
     }
 }

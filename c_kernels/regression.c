@@ -58,7 +58,7 @@ void ei_regress(ei_fit *fit, const ei_fit *prior, float prior_examples, const fl
         for (int a = block - 4; a < block; a++, products += block)
             for (int b = 0; b < block; b++) products[b] = kept * products[b] + scaled[b] * feature[a];
     fit->examples = kept * fit->examples + 1;
-    if (++fit->unsolved >= (prior ? 64 : 128) || (float)fit->unsolved > fit->examples / 4) {
+    if (++fit->unsolved >= (prior ? 96 : 256) || (float)fit->unsolved > fit->examples / 4) {
         fit->unsolved = 0;
         solve(fit, prior, prior_examples);
     }

@@ -21,6 +21,7 @@ _PARTS = {
     "ni": {"series": "ei_series", "candidates": "ei_candidates", "work": "ei_work"},
 }
 METHODS = tuple(_PARTS)
+_RUN_TYPES = [ffi.typeof(f"{each}[]") for each in ("double", "double", "uint8_t", "double", "double")]
 _observe = lib.ei_observe
 
 Locations = Mapping[str, Sequence[float]]
@@ -127,12 +128,11 @@ class Kernel:
         return [(each.flag, each.value, each.low, each.high) for each in self._estimates[0 : len(series)]]
 
     def run(
-        self, period_s: float, first: int, longest: float, rows: NDArray[Any], outputs: Sequence[NDArray[Any]]
+        self, period_s: float, first: int, epochs: int, longest: float, arrays: Sequence[NDArray[Any]]
     ) -> None:
-        """Fills C-ordered float64 `rows`, a column per series, into value, flag, low and high."""
-        kinds = ("double[]", "double[]", "uint8_t[]", "double[]", "double[]")
-        buffers = rest = list(map(ffi.from_buffer, kinds, (rows, *outputs)))
-        epochs, width = rows.shape
+        """`arrays` are C-ordered, a column per series: the rows given, then value, flag, low and high."""
+        buffers = rest = list(map(ffi.from_buffer, _RUN_TYPES, arrays))
+        width = self._used
         done = 0
         while True:
             left = min(epochs - done, 1 << 30)

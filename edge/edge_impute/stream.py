@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from .kernel import Kernel, Locations
 from .records import split_series
 from .schedule.limits import longest_gap_s
+
+_PLAIN: tuple[Literal["C", "A", "E"], ...] = "C", "A", "E"  # contiguous, aligned, and no subclass
 
 
 class Result(NamedTuple):
@@ -93,16 +95,20 @@ class StreamImputer:
         return self._advance(matrix, 2)
 
     def _advance(self, given: ArrayLike, dimensions: int) -> Result:
-        if np.ma.isMaskedArray(given):
+        if type(given) is not np.ndarray and np.ma.isMaskedArray(given):
             given = np.ma.filled(np.ma.asarray(given, float), np.nan)
-        rows = np.require(given, np.float64, ("C", "A", "E"))
+        rows = (
+            np.array(given, np.float64, order="C")
+            if dimensions == 1
+            else np.require(given, np.float64, _PLAIN)
+        )
         width = len(self.series)
         if rows.ndim != dimensions or rows.shape[-1] != width:
             wanted = f"({width},)" if dimensions == 1 else f"(epochs, {width})"
             raise ValueError(f"expected shape {wanted}, one value per series, but got {rows.shape}")
         shape = rows.shape
         result = Result(np.empty(shape), np.empty(shape, np.uint8), np.empty(shape), np.empty(shape))
-        epochs = np.atleast_2d(rows)
-        self._kernel.run(self._period_s, self._epoch, self._longest, epochs, result)
-        self._epoch += len(epochs)
+        epochs = 1 if dimensions == 1 else len(rows)
+        self._kernel.run(self._period_s, self._epoch, epochs, self._longest, (rows, *result))
+        self._epoch += epochs
         return result
