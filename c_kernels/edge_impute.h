@@ -31,8 +31,7 @@ enum { EI_MEASURED, EI_SUSPECT, EI_FILLED, EI_HELD, EI_MISSING };
 
 /* What stands in for a lost reading. */
 enum {
-    EI_ESTIMATE,
-    EI_ESTIMATE_UNLESS_BINARY, /* a series of zeros and ones is a state, and is held */
+    EI_ESTIMATE, /* but a series of zeros and ones is a state, and is held */
     EI_HOLD,
     EI_HOLD_IF_TOTAL, /* a running total is held; an amount per interval gets nothing */
     EI_NOTHING
@@ -49,11 +48,14 @@ typedef struct {
 /* What the screen remembers of a series. */
 typedef struct {
     ei_rules rules;
-    double least, most, largest_jump; /* of the readings that were believed */
-    double received, farthest;        /* the last value that was no code; the extreme of a suspect run */
+    double least, most, largest_jump, recent_jump; /* of the readings that were believed */
+    double received, stride; /* the last value that was no code, and the step to it */
+    double farthest;         /* departure in this run of suspects */
     float repeat_rate, longest_repeat;
-    int32_t repeats, suspects, calm;
-    int32_t rises, falls, not_binary;
+    int32_t repeats, suspects;
+    int32_t calm, agreed; /* suspects in a row that went no further; that bore out the one before */
+    int32_t rises, falls;
+    int32_t not_binary, signed_angle;
 } ei_screen;
 
 typedef struct {

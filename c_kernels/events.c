@@ -83,12 +83,31 @@ static void add_sample(ei_network *net, int32_t id, double time, double value, i
 
 void ei_skip(ei_network *net, int32_t id, double time) { add_sample(net, id, time, NAN, 0); }
 
+/* A wild value among the first few can't be known for one when it comes, and spoils every scale. */
+static int began_with_a_glitch(const ei_series *s) {
+    const ei_screen *screen = &s->screen;
+    return screen->rises + screen->falls < 40 && screen->largest_jump > 300 * screen->recent_jump && ei_stand_in(s) == EI_FILLED;
+}
+
+static void start_afresh(ei_network *net, int32_t id) {
+    ei_series *s = &net->series[id];
+    ei_screen *screen = &s->screen;
+    screen->least = screen->most = s->measured_value;
+    screen->largest_jump = screen->recent_jump;
+    s->drift = s->mean_drift = 0;
+    s->readings = 1;
+    ei_reset_model(&net->models[id]);
+}
+
 int32_t ei_observe(ei_network *net, int32_t id, double time, double value) {
     ei_series *s = &net->series[id];
     if (ei_is_code(net, id, time, value)) return EI_MISSING;
     if (time < s->measured_time) return EI_MEASURED;
-    if (s->screen.rules.traits & EI_ANGLE && s->readings && fabs(value) <= 720) /* unwound, it is a plain number */
-        value += 360 * floor((s->measured_value - value) / 360 + 0.5);
+    if (s->screen.rules.traits & EI_ANGLE && fabs(value) <= 720) { /* unwound, it is a plain number */
+        s->screen.signed_angle = value < 0 || (s->screen.signed_angle && value <= 180);
+        if (s->readings) value += 360 * floor((s->measured_value - value) / 360 + 0.5);
+    }
+    if (net->models && began_with_a_glitch(s)) start_afresh(net, id);
     int stepped;
     if (ei_screen_reading(net, id, time, value, &stepped) == EI_SUSPECT) return EI_SUSPECT;
 

@@ -34,6 +34,30 @@ static int32_t call_witnesses(const ei_network *net, const ei_model *m, double t
     return present;
 }
 
+static int is_wild(const ei_model *m, const ei_sample *sample) {
+    int wild = 0;
+    for (int k = 0; k < EI_SCALES; k++) wild |= fabsf(sample->swing[k]) > 7 * m->size[k];
+    return wild;
+}
+
+/* Among so few, no median can outvote a broken one. One that alone is far from its habits is left out. */
+static void dismiss_a_wild_one(const ei_network *net, const ei_model *m, witnesses *w) {
+    int32_t wild = 0, which = 0;
+    for (int32_t a = 0; a < w->count; a++) {
+        if (!is_wild(&net->models[m->neighbour[w->at[a] - 1]], w->now[a])) continue;
+        wild++;
+        which = a;
+    }
+    if (wild != 1) return;
+    for (w->count--; which < w->count; which++) {
+        w->at[which] = w->at[which + 1];
+        w->then[which] = w->then[which + 1];
+        w->now[which] = w->now[which + 1];
+        w->change[which] = w->change[which + 1];
+        w->noise[which] = w->noise[which + 1];
+    }
+}
+
 /* By counting, which has no branches to mispredict. */
 static float median(const float values[N], int32_t count) {
     int32_t below[N] = {0};
@@ -112,6 +136,8 @@ void ei_gather(const ei_network *net, int32_t id, double time, int32_t back, int
     while (covariance < &m->covariance[EI_VINTAGES - 1] && covariance->age < (float)back) covariance++;
     witnesses w;
     e->present = call_witnesses(net, m, time, gap, &w);
+    if (w.count <= 3) dismiss_a_wild_one(net, m, &w);
+    e->present = w.count ? e->present : 0;
     const float middle = consensus(covariance, scale, &w);
     ei_scales weight[N], explained;
     krige(covariance, &w, weight, explained);

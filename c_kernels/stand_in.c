@@ -8,14 +8,13 @@ int32_t ei_stand_in(const ei_series *s) {
     if (!s->readings) return EI_MISSING;
     switch (screen->rules.stand_in) {
     case EI_ESTIMATE:
-        return EI_FILLED;
-    case EI_ESTIMATE_UNLESS_BINARY:
         return !screen->not_binary && screen->rises + screen->falls ? EI_HELD : EI_FILLED;
     case EI_HOLD:
         return EI_HELD;
-    case EI_HOLD_IF_TOTAL: { /* a total falls only when it is reset, and doesn't keep coming back to 0 */
-        const int total = screen->rises >= 8 * screen->falls && (screen->rises >= 8 || screen->least > 0);
-        return total && s->readings > 3 ? EI_HELD : EI_MISSING;
+    case EI_HOLD_IF_TOTAL: { /* a total falls only when it is reset, and stays up when the rain stops */
+        const int stays = s->measured_value > 0 && screen->repeats > 7;
+        const int large = s->readings > 7 && screen->least > 10 * screen->largest_jump;
+        return screen->rises >= 8 * screen->falls && (screen->rises >= 8 || large || stays) ? EI_HELD : EI_MISSING;
     }
     default:
         return EI_MISSING;
@@ -28,9 +27,9 @@ void ei_confine(const ei_series *s, ei_estimate *estimate) {
     double least = screen->least >= -0.05 * screen->most ? ei_max(screen->rules.floor, -DBL_MAX) : -DBL_MAX;
     double most = screen->most <= 1.1 * screen->rules.ceiling ? ei_min(screen->rules.ceiling, DBL_MAX) : DBL_MAX;
     if (screen->rules.traits & EI_ANGLE) {
-        const double turns = 360 * floor(estimate->value / 360);
-        least = 0;
-        most = 360;
+        least = screen->signed_angle ? -180 : 0;
+        most = least + 360;
+        const double turns = 360 * floor((estimate->value - least) / 360);
         estimate->value -= turns;
         estimate->low -= turns;
         estimate->high -= turns;

@@ -86,7 +86,7 @@ void ei_extend(ei_model *m, double time, float value, int measured) {
     }
     const float rate = 1 / ei_minf((float)m->readings + 1, 256), slack = m->readings > 16 ? 0.01f : 1e9f;
     EI_EACH_SCALE {
-        const float swing = ei_minf(fabsf(EI_SAMPLE(m, 0)->swing[k]), 8 * m->size[k] + slack);
+        const float swing = ei_minf(fabsf(EI_SAMPLE(m, 0)->swing[k]), 5 * m->size[k] + slack);
         m->size[k] = ei_maxf(m->size[k] + rate * (swing - m->size[k]), 1e-4f);
     }
 }

@@ -76,7 +76,9 @@ def _report(message: str) -> None:
 def _run(args: argparse.Namespace, stack: ExitStack) -> int:
     locations = read_locations(args.locations) if args.locations else None
     state = (
-        stack.enter_context(closing(StateFolder(args.state, args.method, _report))) if args.state else None
+        stack.enter_context(closing(StateFolder(args.state, args.method, _report)))
+        if args.state is not None
+        else None
     )
     source: Source
     files = []

@@ -154,7 +154,9 @@ class Kernel:
         wanting, self._net.wanting = self._net.wanting - 1, 0
         models = self.view("models")
         periods = models["period"].copy()
-        choosers = neighbours.who_chooses(wanting, time, periods, models["chosen"].copy())
+        # One that is in an outage has nothing new to choose by, and needs the neighbours that it has.
+        silent = models["trace"]["age"][np.arange(len(models)), models["newest"]] > 8
+        choosers = neighbours.who_chooses(wanting, time, periods, np.where(silent, np.inf, models["chosen"]))
         self._choices += 1
         offered = neighbours.on_offer(choosers, periods, self._choices)
 

@@ -29,7 +29,7 @@ _BATCH = 4096  # records; a long outage in a large network is written piece by p
 
 @contextmanager
 def _stop_signals() -> Iterator[int]:
-    """A descriptor that becomes readable on SIGTERM or Ctrl-C, so that no row is cut in half."""
+    """A descriptor that becomes readable on a signal to stop, so that no row is cut in half."""
     readable, writable = os.pipe()
     os.set_blocking(writable, False)
 
@@ -37,7 +37,10 @@ def _stop_signals() -> Iterator[int]:
         os.write(writable, b"!")
         signal.signal(number, signal.SIG_DFL)  # a second one ends a gateway whose output is stuck
 
-    before = {number: signal.signal(number, on_signal) for number in (signal.SIGTERM, signal.SIGINT)}
+    hang_up = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)  # unless under nohup
+    before = {
+        number: signal.signal(number, on_signal) for number in (signal.SIGTERM, signal.SIGINT, *hang_up)
+    }
     try:
         yield readable
     finally:

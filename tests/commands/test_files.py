@@ -160,7 +160,7 @@ def test_a_closed_pipe_ends_the_gateway_quietly(start):
     assert b"Traceback" not in gateway.stderr.read()
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_ends_it_cleanly_with_a_summary(start, tmp_path, number):
     out = tmp_path / "out.csv"
     gateway = start("edge-impute", "--file", "-", "--out", out, stdin=subprocess.PIPE, bufsize=0)

@@ -151,3 +151,10 @@ def test_nodes_out_of_step_at_other_periods_that_come_and_go_help_each_other():
         )
 
     assert error("auto") < 0.4 * error("last")
+
+
+def test_an_outage_longer_than_the_history_still_follows_the_neighbours():
+    names, truth = network(10, 3000)
+    given = truth.copy()
+    given[1000:, 0] = np.nan
+    assert against_last(names, truth, given, slice(2000, None)) < 0.3

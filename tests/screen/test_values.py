@@ -71,6 +71,7 @@ def test_a_file_without_stamps_is_screened_too():
     [
         ("temperature", np.arange(60, 95, 0.5)),
         ("temperature", np.arange(20, 100, 5)),
+        ("temperature", np.r_[[25] * 30, 35:100:10]),
         ("temperature", np.r_[84.5 + 0.5 * np.sin(np.arange(40)), [85] * 5]),
         ("power", np.tile([0, 0, 5, 300, 300, 85, -200, 0], 9)),
         ("load", np.r_[10 + np.sin(np.arange(60)), [300] * 20]),
@@ -138,7 +139,7 @@ def test_a_counter_is_held(fill, quantity):
     assert (set(flag[40:44]), set(value[40:44])) == ({Flag.HELD}, {values[39]})
 
 
-@pytest.mark.parametrize("quantity", ["door", "x17"])
+@pytest.mark.parametrize("quantity", ["door", "x17", "power_state", "light"])
 def test_a_state_is_held(fill, quantity):
     values = np.arange(60.0) // 7 % 2
     values[40:44] = np.nan
@@ -203,8 +204,41 @@ def test_celsius_and_fahrenheit_help_each_other(fill):
         ),
         ("energy kWh total_energy pulse_count", lambda kind: kind.stand_in == StandIn.HOLD),
         ("rssi RSSI_dBm battery_low sensor_id uptime_s", lambda kind: kind is NEVER_FILLED),
-        ("voltage battery pressure noise_level humid_air value", lambda kind: kind is UNKNOWN),
+        ("voltage battery pressure noise_level humid_air value", lambda kind: kind == UNKNOWN),
     ],
 )
 def test_names_are_matched_by_whole_words(names, holds):
     assert [name for name in names.split() if not holds(kind_of(name))] == []
+
+
+@pytest.mark.parametrize("nodes", [2, 3])
+@pytest.mark.parametrize("fault", ["dying", "garbage"])
+def test_a_broken_sensor_harms_no_neighbour_where_none_can_outvote_it(fill, fault, nodes):
+    names, truth = room(nodes=nodes)
+    given = truth.copy()
+    given[400:450, 0] = np.nan
+    garbage = np.random.default_rng(0).uniform(-40, 120, 200)
+    given[400:, 1] = garbage if fault == "garbage" else FAULTS[fault](truth[400:, 1])
+    assert np.abs(fill(names, given).value - truth)[400:450, 0].max() < 1.5
+
+
+@pytest.mark.parametrize("epoch", [0, 2, 10])
+def test_a_glitch_among_the_first_readings_is_forgotten(fill, epoch):
+    names, truth = room()
+    given = np.vstack([truth[:20], hide(truth[20:], 0.2)])
+    given[epoch, 0] = 2**32 - 1
+    assert np.abs(fill(names, given).value - truth)[40:].max() < 0.5
+
+
+@pytest.mark.parametrize(("quantity", "rest"), [("humidity", 99.9), ("co2", 400), ("level", 0)])
+def test_a_sensor_resting_at_its_limit_is_not_stuck(fill, quantity, rest):
+    names, truth = room(quantity)
+    wave = 5 * np.cos(np.arange(600) / 150)[:, None] + truth - truth[0]
+    result = fill(names, rest + np.maximum(wave, 0) * (-1 if quantity == "humidity" else 1))
+    assert set(result.flag.ravel()) == {Flag.MEASURED}
+
+
+def test_an_angle_keeps_its_sensors_convention(fill):
+    values = -90 + np.sin(np.arange(60))
+    values[50] = np.nan
+    assert alone(fill, "heading", values)[0][50] == pytest.approx(-90, abs=2)

@@ -11,10 +11,9 @@ class StandIn(IntEnum):
     """What takes the place of a lost reading; numbered as in the kernel."""
 
     ESTIMATE = 0
-    ESTIMATE_UNLESS_BINARY = 1
-    HOLD = 2
-    HOLD_IF_TOTAL = 3
-    NOTHING = 4
+    HOLD = 1
+    HOLD_IF_TOTAL = 2
+    NOTHING = 3
 
 
 class Trait(IntFlag):
@@ -39,7 +38,7 @@ class Kind(NamedTuple):
 
 NEVER_FILLED = Kind(StandIn.NOTHING, Trait.SIGNED)
 """Housekeeping and events, whose silence means nothing."""
-UNKNOWN = Kind(StandIn.ESTIMATE_UNLESS_BINARY)
+UNKNOWN = Kind()
 
 # The first that matches whole words of the name, once it is in lower case with spaces between words.
 _KINDS = {
@@ -48,18 +47,18 @@ _KINDS = {
     r"|^(noise|channel|freq \d|record)$": NEVER_FILLED,
     r"button|press(es)?(?= count|$)(?<=presses)|event|action|click|strikes?": NEVER_FILLED,
     r"(rain|rainfall|precip(itation)?) (rate|intensity)": Kind(StandIn.NOTHING, Trait.JUMPY),
-    r"temp(erature)?|dew ?point|^t$": Kind(traits=Trait.TEMPERATURE),
+    r"(switch|relay|alarm|mode|state|status)(?<!^state)$|set ?(point|temp(erature)?)": Kind(StandIn.HOLD),
+    r"temp(erature)? k|kelvin": Kind(floor=0),
+    r"temp(erature|[cf])?|dew ?point|^t( \d+)?$|ds 18b 20": Kind(traits=Trait.TEMPERATURE),
     r"(abs|absolute|specific) hum(idity)?": Kind(floor=0),
     r"hum(idity)?|rh|relhumid": Kind(traits=Trait.HUMIDITY, floor=0, ceiling=100),
-    r"(wind ?)?dir(ection)?|wdir|bearing|heading|azimuth": Kind(traits=Trait.ANGLE),
+    r"(wind ?)?dir(ection)?|wind deg|wdir|bearing|heading|azimuth": Kind(traits=Trait.ANGLE),
     r"power|watts?|w$|kw$|load|current|amps?|flow": Kind(traits=Trait.JUMPY | Trait.SIGNED),
     r"pm ?(1|2 ?5|4|10)?|co|no|nox|so|o 3|ozone|t?voc|eco|ppm|ppb|concentration|dust|moisture": Kind(floor=0),
     r"energy|k?wh|total|count(er)?|pulses?|odometer|meter|consumption": Kind(StandIn.HOLD, Trait.SIGNED),
-    r"rain(fall)?|precip(itation)?": Kind(StandIn.HOLD_IF_TOTAL, Trait.JUMPY),
-    r"door|contact|switch|relay|state|status|open|motion|occupancy|presence|alarm|mode|set ?point": Kind(
-        StandIn.HOLD
-    ),
-    r"light|lux|illuminance|par|uvi?|wind|windspeed|gust": Kind(traits=Trait.JUMPY, floor=0),
+    r"rain(fall)?|[a-z]*rain(in|mm)|precip(itation)?": Kind(StandIn.HOLD_IF_TOTAL, Trait.JUMPY),
+    r"door|contact|switch|relay|open|motion|occupancy|presence": Kind(StandIn.HOLD),
+    r"light|lux|illuminance|par|uvi?|wind$|wind ?(speed|avg|max)|gust": Kind(traits=Trait.JUMPY, floor=0),
     r"solar|radiation|irradiance": Kind(traits=Trait.JUMPY),
 }
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
