@@ -64,8 +64,8 @@ static float nudged(float value, float rate, int missed) {
     return ei_maxf(-0.8f, ei_minf(value + rate * (missed ? 0.9f : -0.1f), 3));
 }
 
-static void calibrate(ei_network *net, ei_model *m, int32_t class, float difficulty, float discord, float error,
-                      int really_lost) {
+static void calibrate(ei_network *net, ei_model *m, int32_t class, float difficulty, float discord,
+                      float error, int really_lost) {
     const float examples = m->fit[class].examples, slowness = (float)(class + 1); /* long gaps overlap */
     if (examples >= CALIBRATED / 2) {
         const float width = half_width(m, class, difficulty, discord);
@@ -104,7 +104,8 @@ void ei_rehearse(ei_network *net, int32_t id) {
     calibrate(net, m, class, difficulty(gap, &e), discord, error, (float)gap == EI_SAMPLE(m, 1)->age + 1);
 
     float missed[EI_PREDICTORS];
-    const float rate = 1 / ei_minf(own->examples + 1, 50), pooled_rate = 1 / ei_minf(pooled->examples + 1, 250);
+    const float rate = 1 / ei_minf(own->examples + 1, 50),
+                pooled_rate = 1 / ei_minf(pooled->examples + 1, 250);
     for (int p = 0; p < EI_PREDICTORS; p++) missed[p] = fabsf(change - e.predicted[p]) + 1e-12f;
     for (int p = 0; p < EI_PREDICTORS; p++) own->loss[p] += rate * (missed[p] - own->loss[p]);
     const float least = 0.05f * m->size[EI_STEP], per_unit = 1 / ei_maxf(own->loss[EI_LAST], least);
@@ -133,7 +134,8 @@ float ei_forecast(const ei_network *net, int32_t id, double time, float *margin)
     if (class >= 0) {
         const float beyond = sqrtf(sqrtf(ei_maxf(since / (float)GAP_LIMITS[class + 1], 1)));
         const float unseen = 1 + 2 * (float)gap / (float)m->readings; /* a short past holds few such gaps */
-        *margin = half_width(m, class, difficulty(gap, &e), discord) * (1 + net->pool->stretch[class]) * beyond * unseen;
+        *margin = half_width(m, class, difficulty(gap, &e), discord) * (1 + net->pool->stretch[class]) *
+                  beyond * unseen;
     }
     /* In a blackout, all that the neighbours have said is already in the last fill. */
     if (m->count && !e.present) return EI_SAMPLE(m, 0)->value;

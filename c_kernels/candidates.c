@@ -73,7 +73,8 @@ static void challenge(ei_network *net, int32_t id, int32_t k, double reach) {
     double terms[EI_HISTORY], sum = 0, shared = 0;
     for (int32_t age = 0; age < EI_HISTORY; age++) {
         const int32_t at = ei_aged(s, age);
-        terms[age] = age < s->length ? ei_term(s->value[at], ei_look(&net->series[k], s->time[at], reach)) : -1;
+        terms[age] =
+            age < s->length ? ei_term(s->value[at], ei_look(&net->series[k], s->time[at], reach)) : -1;
         sum += ei_max(terms[age], 0);
         shared += terms[age] >= 0;
     }
@@ -94,7 +95,8 @@ static void refresh(ei_network *net, int32_t id, double reach) {
     ei_candidates *list = &net->candidates[id];
     int32_t nearest = 0;
     for (int32_t c = 0; c < EI_CANDIDATES; c++)
-        if (list->distance[c] >= 0 && (list->distance[nearest] < 0 || list->distance[c] < list->distance[nearest]))
+        if (list->distance[c] >= 0 &&
+            (list->distance[nearest] < 0 || list->distance[c] < list->distance[nearest]))
             nearest = c;
     const ei_candidates *theirs = &net->candidates[list->id[nearest]];
     for (int32_t n = 0; n < CHALLENGERS; n++) {

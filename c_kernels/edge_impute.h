@@ -15,14 +15,14 @@
 #define EI_CANDIDATES 63 /* a quantity with up to this many + 1 series gets the paper's exact method */
 #endif
 
-#define EI_TRACE 512      /* periods of history that `auto` keeps */
-#define EI_NEIGHBOURS 12  /* of a series, in `auto` */
-#define EI_PAIRS 91       /* among a series and its neighbours, each with itself too */
-#define EI_SCALES 4       /* time scales of a covariance; one SIMD register holds them all */
-#define EI_VINTAGES 3     /* of a covariance */
-#define EI_GAPS 6         /* classes of gap length */
-#define EI_FEATURES 20    /* a multiple of 4 */
-#define EI_PRODUCTS 240   /* their lower triangle, each row padded to a multiple of 4 */
+#define EI_TRACE 512     /* periods of history that `auto` keeps */
+#define EI_NEIGHBOURS 12 /* of a series, in `auto` */
+#define EI_PAIRS 91      /* among a series and its neighbours, each with itself too */
+#define EI_SCALES 4      /* time scales of a covariance; one SIMD register holds them all */
+#define EI_VINTAGES 3    /* of a covariance */
+#define EI_GAPS 6        /* classes of gap length */
+#define EI_FEATURES 20   /* a multiple of 4 */
+#define EI_PRODUCTS 240  /* their lower triangle, each row padded to a multiple of 4 */
 #define EI_PREDICTORS 8
 #define EI_TIMES_OF_DAY 96
 
@@ -49,8 +49,8 @@ typedef struct {
 typedef struct {
     ei_rules rules;
     double least, most, largest_jump, recent_jump; /* of the readings that were believed */
-    double received, stride; /* the last value that was no code, and the step to it */
-    double farthest;         /* departure in this run of suspects */
+    double received, stride;                       /* the last value that was no code, and the step to it */
+    double farthest;                               /* departure in this run of suspects */
     float repeat_rate, longest_repeat;
     int32_t repeats, suspects;
     int32_t calm, agreed; /* suspects in a row that went no further; that bore out the one before */
@@ -72,7 +72,7 @@ typedef struct {
     double period;        /* 0 until known */
     double location[3];
     double measured_time, measured_value;
-    double heard; /* on a grid: the epoch of the last reading, even a suspect one */
+    double heard;             /* on a grid: the epoch of the last reading, even a suspect one */
     double drift, mean_drift; /* 90th percentile and mean of |change| / time^0.75 */
     ei_screen screen;
     int32_t newest, length;
@@ -87,15 +87,15 @@ typedef struct {
     int32_t until_refresh, cursor;
     double widest; /* largest squared history distance in this list */
     int32_t id[EI_CANDIDATES];
-    double distance[EI_CANDIDATES]; /* squared; negative where no history is shared */
+    double distance[EI_CANDIDATES];                   /* squared; negative where no history is shared */
     double sum[EI_CANDIDATES], shared[EI_CANDIDATES]; /* of the terms in which both had a value */
-    double term[EI_HISTORY][EI_CANDIDATES]; /* squared differences; negative where there was none */
+    double term[EI_HISTORY][EI_CANDIDATES];           /* squared differences; negative where there was none */
 } ei_candidates;
 
 /* Scratch for one series of the batch being filled. */
 typedef struct {
-    double doubt;    /* 1 - p(i|A), kept this way round because p rounds to 1 */
-    double scale[3]; /* 1 / largest squared distance, by kind; negative until worked out */
+    double doubt;                      /* 1 - p(i|A), kept this way round because p rounds to 1 */
+    double scale[3];                   /* 1 / largest squared distance, by kind; negative until worked out */
     double total, weight, least, most; /* of the neighbours' values so far */
     int32_t heap, rank;
     int32_t count;
@@ -144,10 +144,11 @@ typedef struct {
     uint32_t turn, rehearsals;
     int32_t count, neighbour[EI_NEIGHBOURS];
     float affinity[EI_NEIGHBOURS];
-    float size[EI_SCALES]; /* mean absolute swings */
+    float size[EI_SCALES];                 /* mean absolute swings */
     ei_covariance covariance[EI_VINTAGES]; /* the present one, and older copies for honest rehearsals */
     float lead; /* of the blend over the last value in the last few rehearsals, whatever their gaps */
-    float error[EI_GAPS], reach[EI_GAPS]; /* the blend's mean error, and how many of those an interval spans */
+    float error[EI_GAPS],
+        reach[EI_GAPS]; /* the blend's mean error, and how many of those an interval spans */
     float cycle[EI_TIMES_OF_DAY], day_mean;
     int32_t cycle_updates, cycle_place;
     ei_fit fit[EI_GAPS];
@@ -160,8 +161,8 @@ typedef struct {
     ei_candidates *candidates;
     ei_work *work;
     ei_model *models;
-    ei_pool *pool; /* just one */
-    uint64_t batch; /* batches filled so far */
+    ei_pool *pool;   /* just one */
+    uint64_t batch;  /* batches filled so far */
     int32_t wanting; /* a series that wants its neighbours chosen, plus 1 */
 } ei_network;
 
@@ -214,8 +215,8 @@ void ei_choose(ei_network *net, const int32_t *ids, int32_t count, double time, 
  * `longest` epochs after a reading. `rows` and the four outputs are epochs x width; `ids` and `estimates`
  * are scratch of `width` elements. Returns the epochs done: it stops early once `wanting` is set. */
 int32_t ei_run(ei_network *net, int32_t width, double period, double first, int32_t epochs, double longest,
-               const double *rows, double *value, uint8_t *flag, double *low, double *high,
-               int32_t *ids, ei_estimate *estimates);
+               const double *rows, double *value, uint8_t *flag, double *low, double *high, int32_t *ids,
+               ei_estimate *estimates);
 /* cffi: end */
 
 #endif

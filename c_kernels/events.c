@@ -86,7 +86,8 @@ void ei_skip(ei_network *net, int32_t id, double time) { add_sample(net, id, tim
 /* A wild value among the first few can't be known for one when it comes, and spoils every scale. */
 static int began_with_a_glitch(const ei_series *s) {
     const ei_screen *screen = &s->screen;
-    return screen->rises + screen->falls < 40 && screen->largest_jump > 300 * screen->recent_jump && ei_stand_in(s) == EI_FILLED;
+    return screen->rises + screen->falls < 40 && screen->largest_jump > 300 * screen->recent_jump &&
+           ei_stand_in(s) == EI_FILLED;
 }
 
 static void start_afresh(ei_network *net, int32_t id) {
@@ -144,7 +145,8 @@ void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei
         estimate->low = NAN;
         if (own_way || !(net->models ? ei_model_fill(net, ids[place], time, estimate) : !!net->candidates))
             estimate->value = last;
-        if (isnan(estimate->low)) { /* where the series is likely to have got to, stretched to take in the fill */
+        if (isnan(estimate->low)) {
+            /* Where the series is likely to have got to, stretched to take in the fill. */
             const double margin = ei_margin(net, ids[place], time - s->measured_time);
             estimate->low = ei_min(last - margin, estimate->value);
             estimate->high = ei_max(last + margin, estimate->value);

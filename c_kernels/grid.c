@@ -3,8 +3,8 @@
 #include "internal.h"
 
 int32_t ei_run(ei_network *net, int32_t width, double period, double first, int32_t epochs, double longest,
-               const double *rows, double *value, uint8_t *flag, double *low, double *high,
-               int32_t *ids, ei_estimate *estimates) {
+               const double *rows, double *value, uint8_t *flag, double *low, double *high, int32_t *ids,
+               ei_estimate *estimates) {
     int32_t epoch = 0;
     for (; epoch < epochs && !net->wanting; epoch++) {
         const double time = (first + epoch) * period;

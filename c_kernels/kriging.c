@@ -13,12 +13,14 @@ typedef struct {
 
 /* Fills are never passed on: they would echo this series' own readings, and each other. But a neighbour
  * that fell silent late in the gap still tells of most of it. Returns how many are up to date. */
-static int32_t call_witnesses(const ei_network *net, const ei_model *m, double time, int32_t gap, witnesses *w) {
+static int32_t call_witnesses(const ei_network *net, const ei_model *m, double time, int32_t gap,
+                              witnesses *w) {
     const double start = time - gap * m->period, per_gap = m->rate / gap;
     int32_t count = 0, present = 0;
     for (int32_t a = 0; a < m->count; a++) { /* written always and kept sometimes: no branch to guess */
         const ei_model *other = &net->models[m->neighbour[a]];
-        const int32_t back = ei_back(other, time), back_then = ei_back(other, start), latest = back > 0 ? back : 0;
+        const int32_t back = ei_back(other, time), back_then = ei_back(other, start),
+                      latest = back > 0 ? back : 0;
         const int32_t back_now = latest + (int32_t)EI_SAMPLE(other, latest)->age, age = back_now - back;
         const float unknown = (float)(age * other->period * per_gap);
         const int usable = (back_then < other->length) & (back_now < back_then) & (unknown <= 0.4f);
@@ -155,7 +157,8 @@ void ei_gather(const ei_network *net, int32_t id, double time, int32_t back, int
         step += share * w.now[a]->swing[EI_STEP];
         cycle += share * (w.now[a]->daily - w.then[a]->daily);
     }
-    const float base = kriged[scale], share = ei_minf(explained[scale] / (covariance->of[0][scale] + 1e-12f), 1);
+    const float base = kriged[scale],
+                share = ei_minf(explained[scale] / (covariance->of[0][scale] + 1e-12f), 1);
     const float typical = middle * sqrtf(share);
     e->unexplained = 1 - share;
 
@@ -171,7 +174,8 @@ void ei_gather(const ei_network *net, int32_t id, double time, int32_t back, int
     f[16] = daily - own->daily - cycle;
     f[17] = cycle;
     f[18] = matched[EI_LEVEL] - swung[EI_LEVEL];
-    f[19] = base * ei_clip(own->swing[EI_LEVEL] / (3 * m->size[EI_LEVEL]), 1); /* skewed data moves more when high */
+    f[19] = base *
+            ei_clip(own->swing[EI_LEVEL] / (3 * m->size[EI_LEVEL]), 1); /* skewed data moves more when high */
     for (int a = 0; a < EI_FEATURES; a++) f[a] = ei_clip(f[a], 1e8f);
 
     e->predicted[EI_LAST] = 0;

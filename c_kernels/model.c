@@ -30,8 +30,10 @@ void ei_model_observe(ei_network *net, int32_t id, double time, double value, in
     if (!(period > 0)) return;
     if (m->length) {
         const double usable = m->unit > 0 ? 1e6 * m->unit : 1e300;
-        if (stepped) m->origin = value - m->unit * EI_SAMPLE(m, 0)->value; /* which moves all its history along */
-        if (fabs(period - m->period) > m->period / 8 || !(fabs(value - m->origin) < usable)) ei_reset_model(m);
+        if (stepped)
+            m->origin = value - m->unit * EI_SAMPLE(m, 0)->value; /* which moves all its history along */
+        if (fabs(period - m->period) > m->period / 8 || !(fabs(value - m->origin) < usable))
+            ei_reset_model(m);
     }
     if (m->length && ei_back(m, time) < 0) learn(net, id);
     if (m->period != period) {

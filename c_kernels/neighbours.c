@@ -40,7 +40,8 @@ void ei_learn_covariance(ei_network *net, ei_model *m, int32_t back) {
     for (int32_t a = 0; a <= EI_NEIGHBOURS; a++) {
         ei_scales weighted, *row = &now->of[EI_PAIR(a, 0)];
         EI_EACH_SCALE weighted[k] = weight[k] * swing[a][k];
-        for (int32_t b = 0; b <= a; b++) EI_EACH_SCALE row[b][k] = kept * row[b][k] + weighted[k] * swing[b][k];
+        for (int32_t b = 0; b <= a; b++)
+            EI_EACH_SCALE row[b][k] = kept * row[b][k] + weighted[k] * swing[b][k];
     }
 }
 
@@ -95,7 +96,8 @@ void ei_signatures(const ei_network *net, const int32_t *ids, int32_t count, dou
 
 void ei_choose(ei_network *net, const int32_t *ids, int32_t count, double time, const int32_t *neighbours,
                const float *affinities) {
-    for (int32_t place = 0; place < count; place++, neighbours += EI_NEIGHBOURS, affinities += EI_NEIGHBOURS) {
+    for (int32_t place = 0; place < count;
+         place++, neighbours += EI_NEIGHBOURS, affinities += EI_NEIGHBOURS) {
         ei_model *m = &net->models[ids[place]];
         int32_t kept = 0, changed = 0;
         for (int32_t a = 0; a < EI_NEIGHBOURS; a++) {

@@ -1,4 +1,5 @@
-/* Huber regression, online: an example with more than the typical error counts in inverse proportion to it. */
+/* Huber regression, online: an example with more than the typical error counts in inverse proportion to it.
+ */
 #include "internal.h"
 
 #define MEMORY 400.0f /* examples */
@@ -21,7 +22,8 @@ static void solve(ei_fit *fit, const ei_fit *prior, float prior_examples) {
     for (int a = 0; a < EI_FEATURES; a++) {
         const double ridge = (prior ? 1 : 3) * fit->products[ROW(a) + a] / fit->examples + 2;
         for (int b = 0; b <= a; b++) {
-            const double lent = (borrowed > 0 ? borrowed * prior->products[ROW(a) + b] : 0) + (a == b ? ridge : 0);
+            const double lent =
+                (borrowed > 0 ? borrowed * prior->products[ROW(a) + b] : 0) + (a == b ? ridge : 0);
             matrix[b][a] = fit->products[ROW(a) + b] + lent;
             if (!prior) continue;
             right[a] += lent * prior->weights[b];
@@ -49,7 +51,8 @@ static void solve(ei_fit *fit, const ei_fit *prior, float prior_examples) {
 void ei_regress(ei_fit *fit, const ei_fit *prior, float prior_examples, const float *feature, float target,
                 float error_size) {
     float scaled[EI_FEATURES];
-    const float error = fabsf(target - ei_predict(fit, feature)), kept = 1 - 1 / (prior ? MEMORY : POOLED * MEMORY);
+    const float error = fabsf(target - ei_predict(fit, feature)),
+                kept = 1 - 1 / (prior ? MEMORY : POOLED * MEMORY);
     const float weight = 1 / (error_size * ei_maxf(error, error_size));
     for (int a = 0; a < EI_FEATURES; a++) scaled[a] = weight * feature[a];
     for (int a = 0; a < EI_FEATURES; a++) fit->targets[a] = kept * fit->targets[a] + scaled[a] * target;

@@ -1,11 +1,11 @@
 /* Which readings to believe. All but the error codes and physical ranges is free of units. */
 #include "internal.h"
 
-#define ACQUAINTED 5 /* readings, before which nothing is surprising */
-#define VARIED 16    /* changes, before which a series has no habits */
-#define STUCK 11     /* repeats, at the least */
+#define ACQUAINTED 5     /* readings, before which nothing is surprising */
+#define VARIED 16        /* changes, before which a series has no habits */
+#define STUCK 11         /* repeats, at the least */
 #define LONGEST_DOUBT 64 /* readings, after which anything alive is believed */
-#define FAR 12       /* times a series' usual distance from its mean */
+#define FAR 12           /* times a series' usual distance from its mean */
 
 void ei_reset_screen(ei_screen *screen) {
     *screen = (ei_screen){.least = INFINITY, .most = -INFINITY, .received = NAN};
@@ -16,7 +16,7 @@ static int is_among(double value, const double *codes, int count) {
         if (value == codes[count]) return 1;
     return 0;
 }
-#define IS_AMONG(value, ...) \
+#define IS_AMONG(value, ...)                                                                                 \
     is_among(value, (const double[]){__VA_ARGS__}, sizeof((const double[]){__VA_ARGS__}) / sizeof(double))
 
 /* A code belongs to its quantity, and is a real value where the series has come by it gradually. */
@@ -24,9 +24,11 @@ int ei_is_code(const ei_network *net, int32_t id, double time, double value) {
     if (fabs(value) < 85) return 0;
     const ei_series *s = &net->series[id];
     const int32_t traits = s->screen.rules.traits;
-    const int hygrometer = traits & EI_HUMIDITY && s->screen.most <= 100 && IS_AMONG(value, 106, 125, 234, 253);
-    const int thermometer = traits & EI_TEMPERATURE && /* DS18B20 in C and F, thermocouples, emon, SHT11 */
-                            IS_AMONG(value, 85, -127, 185, -196.6, -252, -253, -254, 300, 301, 302, 303, 304, 615.75);
+    const int hygrometer =
+        traits & EI_HUMIDITY && s->screen.most <= 100 && IS_AMONG(value, 106, 125, 234, 253);
+    const int thermometer =
+        traits & EI_TEMPERATURE && /* DS18B20 in C and F, thermocouples, emon, SHT11 */
+        IS_AMONG(value, 85, -127, 185, -196.6, -252, -253, -254, 300, 301, 302, 303, 304, 615.75);
     const int positive = s->screen.least > -10 && !(traits & EI_SIGNED);
     const int logger = IS_AMONG(value, 65535, -7999, -9999, -2147483648.0) ||
                        (IS_AMONG(value, -200, -999) && (positive || traits & EI_TEMPERATURE));
@@ -35,7 +37,8 @@ int ei_is_code(const ei_network *net, int32_t id, double time, double value) {
     const double elapsed = ei_min(time - s->measured_time, 4 * s->period + 600);
     const double usual = s->readings < 2 ? 0 : 2 * ei_max(ei_margin(net, id, elapsed), s->screen.recent_jump);
     const double apart = ei_min(fabs(value - s->measured_value), fabs(value - s->screen.received));
-    const int habitual = s->screen.least < value && value < s->screen.most && apart < 2 * s->screen.largest_jump;
+    const int habitual =
+        s->screen.least < value && value < s->screen.most && apart < 2 * s->screen.largest_jump;
     return !habitual && apart > ei_max(usual, 0.07 * fabs(value));
 }
 
@@ -57,9 +60,11 @@ static int is_stuck(const ei_network *net, int32_t id, double time, double value
     if (!is_frozen(screen, STUCK) || (float)screen->repeats <= 3 * screen->longest_repeat) return 0;
     const double near = 0.01 * (screen->most - screen->least);
     const int extreme = value >= screen->most - near || value <= screen->least + near;
-    const int at_limit = value == 0 || (extreme && (value >= 0.98 * screen->rules.ceiling || value == floor(value)));
+    const int at_limit =
+        value == 0 || (extreme && (value >= 0.98 * screen->rules.ceiling || value == floor(value)));
     int32_t along;
-    return !at_limit && (screen->suspects || ei_company(net, id, time, value, &along) || (!extreme && screen->repeat_rate < 0.1f));
+    return !at_limit && (screen->suspects || ei_company(net, id, time, value, &along) ||
+                         (!extreme && screen->repeat_rate < 0.1f));
 }
 
 static int is_leap(const ei_series *s, double value, double times_the_largest) {
@@ -102,7 +107,8 @@ static int is_suspect(ei_network *net, int32_t id, double time, double value, do
     screen->farthest = growing ? departure : screen->farthest;
     screen->calm = growing || is_frozen(screen, 1.5f) ? 0 : screen->calm + (screen->calm < 1000);
     const int carries_on = stride * screen->stride > 0 && fabs(stride) <= 1.5 * fabs(screen->stride);
-    const int agrees = screen->suspects && (carries_on || fabs(stride) <= ei_max(4 * screen->largest_jump, departure / 20));
+    const int agrees =
+        screen->suspects && (carries_on || fabs(stride) <= ei_max(4 * screen->largest_jump, departure / 20));
     screen->agreed = agrees ? screen->agreed + (screen->agreed < 1000) : 0;
     if (is_out_of_range(screen, value) && screen->calm < 32) return 1;
     if (!net->models || screen->rules.traits & (EI_JUMPY | EI_ANGLE)) return 0;
@@ -110,7 +116,8 @@ static int is_suspect(ei_network *net, int32_t id, double time, double value, do
     if (!screen->suspects && net->models[id].length && ei_back(&net->models[id], time) >= 0) return 0;
     if (screen->agreed < 2 && screen->suspects < LONGEST_DOUBT && is_spike(net, id, time, value)) return 1;
     if (screen->rises + screen->falls < VARIED) return 0;
-    return is_stuck(net, id, time, value) || (screen->calm < LONGEST_DOUBT && is_at_full_scale(net, id, value)) ||
+    return is_stuck(net, id, time, value) ||
+           (screen->calm < LONGEST_DOUBT && is_at_full_scale(net, id, value)) ||
            (screen->calm < 3 && is_running_away(net, id, time, value));
 }
 
@@ -140,16 +147,19 @@ int32_t ei_screen_reading(ei_network *net, int32_t id, double time, double value
     const double stride = value - screen->received;
     if (value != screen->received) {
         /* A run that was suspected counts only in part, but enough for false alarms to die out. */
-        const float run = (float)screen->repeats, ended = screen->suspects ? ei_minf(run, 2 * screen->longest_repeat + 6) : run;
+        const float run = (float)screen->repeats;
+        const float ended = screen->suspects ? ei_minf(run, 2 * screen->longest_repeat + 6) : run;
+        const float memory = ei_minf((float)s->readings + 2 * (float)(screen->rises + screen->falls) + 1, 100);
+        const float rate = ei_minf((ended + 1) / memory, 1);
         screen->longest_repeat = ei_maxf(0.999f * screen->longest_repeat, ended);
-        const float rate = ei_minf((ended + 1) / ei_minf((float)s->readings + (float)(screen->rises + screen->falls) * 2 + 1, 100), 1);
         screen->repeat_rate += rate * (ended / (ended + 1) - screen->repeat_rate);
         screen->repeats = 0;
     } else if (screen->repeats < INT32_MAX) {
         screen->repeats++;
     }
     screen->received = value;
-    const int suspect = s->readings >= ACQUAINTED && ei_stand_in(s) == EI_FILLED && is_suspect(net, id, time, value, stride);
+    const int suspect =
+        s->readings >= ACQUAINTED && ei_stand_in(s) == EI_FILLED && is_suspect(net, id, time, value, stride);
     screen->stride = stride;
     if (suspect) {
         screen->suspects += screen->suspects < LONGEST_DOUBT;

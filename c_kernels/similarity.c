@@ -27,7 +27,8 @@ static inline int comparable(ei_network *net, int kind, int32_t id, double time,
 }
 
 /* Writes the places in a list whose series are comparable, and returns their number. */
-static int32_t all_comparable(ei_network *net, int kind, int32_t id, double time, double reach, int32_t *places) {
+static int32_t all_comparable(ei_network *net, int kind, int32_t id, double time, double reach,
+                              int32_t *places) {
     const ei_candidates *list = &net->candidates[id];
     int32_t count = 0;
     for (int32_t c = 0; c < list->count; c++) { /* written always and kept sometimes: no branch to guess */
@@ -120,7 +121,8 @@ void ei_find_neighbours(ei_network *net, int32_t id, double time) {
     if (!list->count) return;
 
     double scale = scale_of(net, HISTORY, id, time, reach);
-    for (int32_t c = 0; c < list->count; c++) nearest[c] = list->distance[c] >= 0 ? scale * list->distance[c] : 1;
+    for (int32_t c = 0; c < list->count; c++)
+        nearest[c] = list->distance[c] >= 0 ? scale * list->distance[c] : 1;
     for (int kind = SPACE; kind < KINDS; kind++) {
         if (!comparable(net, kind, id, time, reach)) continue;
         scale = scale_of(net, kind, id, time, reach);

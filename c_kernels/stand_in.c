@@ -14,7 +14,8 @@ int32_t ei_stand_in(const ei_series *s) {
     case EI_HOLD_IF_TOTAL: { /* a total falls only when it is reset, and stays up when the rain stops */
         const int stays = s->measured_value > 0 && screen->repeats > 7;
         const int large = s->readings > 7 && screen->least > 10 * screen->largest_jump;
-        return screen->rises >= 8 * screen->falls && (screen->rises >= 8 || large || stays) ? EI_HELD : EI_MISSING;
+        return screen->rises >= 8 * screen->falls && (screen->rises >= 8 || large || stays) ? EI_HELD
+                                                                                            : EI_MISSING;
     }
     default:
         return EI_MISSING;
@@ -25,7 +26,8 @@ void ei_confine(const ei_series *s, ei_estimate *estimate) {
     const ei_screen *screen = &s->screen;
     /* A bound that the readings themselves leave far behind was meant for another unit. */
     double least = screen->least >= -0.05 * screen->most ? ei_max(screen->rules.floor, -DBL_MAX) : -DBL_MAX;
-    double most = screen->most <= 1.1 * screen->rules.ceiling ? ei_min(screen->rules.ceiling, DBL_MAX) : DBL_MAX;
+    double most =
+        screen->most <= 1.1 * screen->rules.ceiling ? ei_min(screen->rules.ceiling, DBL_MAX) : DBL_MAX;
     if (screen->rules.traits & EI_ANGLE) {
         least = screen->signed_angle ? -180 : 0;
         most = least + 360;
@@ -33,7 +35,8 @@ void ei_confine(const ei_series *s, ei_estimate *estimate) {
         estimate->value -= turns;
         estimate->low -= turns;
         estimate->high -= turns;
-        if (!(estimate->low >= least && estimate->high <= most)) { /* across north, low..high has to take in all */
+        if (!(estimate->low >= least &&
+              estimate->high <= most)) { /* across north, low..high has to take in all */
             estimate->low = least;
             estimate->high = most;
         }

@@ -31,7 +31,8 @@ static void learn_cycle(ei_model *m) {
     if (at == m->cycle_place) return;
     m->cycle_place = at;
     m->cycle_updates += m->cycle_updates < 64 * places;
-    const float days = (float)m->cycle_updates / (float)places, departure = EI_SAMPLE(m, back)->value - m->day_mean;
+    const float days = (float)m->cycle_updates / (float)places,
+                departure = EI_SAMPLE(m, back)->value - m->day_mean;
     m->day_mean += departure / ((float)places * ei_minf(days, 1));
     if (days > 0.5f) m->cycle[at] += ei_maxf(0.15f, 1 / (1.5f + days)) * (departure - m->cycle[at]);
 }

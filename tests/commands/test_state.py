@@ -1,8 +1,10 @@
 """`--state`: what was learned survives a restart."""
 
 import json
+import os
 import random
 import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -12,7 +14,7 @@ from edge_impute import Flag, snapshot
 from edge_impute.gateway import Gateway
 from edge_impute.kernel import METHODS
 from edge_impute.state import StateFolder
-from helpers import Run, as_packets, as_result, command, hide, network, rows
+from helpers import Run, as_packets, as_result, command, eventually, hide, network, rows
 
 NAMES, TRUTH = network(10, 460)
 GIVEN = hide(TRUTH, 0.3)
@@ -112,3 +114,14 @@ def test_a_later_releases_state_is_left_alone(tmp_path):
     assert (run.returncode, b"later release" in run.stderr) == (1, True)
     with np.load(tmp_path / "auto.npz") as arrays:
         assert list(arrays) == ["version"]
+
+
+def test_a_running_gateway_saves_so_that_a_killed_one_restarts_warm(tmp_path):
+    program = "from edge_impute import cli, loop; loop._FIRST_SAVE_S = 0; cli.main()"
+    arguments = [sys.executable, "-c", program, "--file", "-", "--state", tmp_path, "--out", os.devnull]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, bufsize=0) as gateway:
+        gateway.stdin.write(lines(FIRST[:300]))
+        eventually((tmp_path / "auto.npz").exists)
+        gateway.kill()
+    with closing(StateFolder(str(tmp_path), "auto", pytest.fail)) as folder:
+        assert {each.rhythm.period for each in folder.load(Gateway).roster} == {60}

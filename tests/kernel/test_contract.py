@@ -72,3 +72,10 @@ def test_constant_series_are_filled_with_their_constant(method):
     given = hide(np.full((300, 7), 0.1), 0.4)
     result = StreamImputer(list("abcdefg"), 60, method).run(given)
     assert np.all(result.value == 0.1, where=result.flag != Flag.MISSING)
+
+
+@pytest.mark.parametrize("period_s", [1e-9, 0.001, 7, 86400, 3e7, 1e300])
+def test_any_period_will_do(method, period_s):
+    names, truth = network(4, 300)
+    result = StreamImputer(names, period_s, method, np.inf).run(hide(truth, 0.2))
+    assert np.nanmean(np.abs(result.value - truth)) < 0.2

@@ -147,6 +147,8 @@ class Layout:
 
 
 def _name(field: object, role: str) -> str:
+    if type(field) is str and field.isalnum() and len(field) <= MAX_NAME:
+        return field
     name = field.strip() if type(field) is str else str(field) if isinstance(field, int | float) else ""
     if not name:
         raise BadPacket(f"no {role} name")

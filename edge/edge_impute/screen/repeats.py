@@ -47,9 +47,8 @@ class Repeats:
         if stream is None:
             self._streams[packet.node, quantity] = _Stream(at, packet)
             return [packet]
-        if at == packet.time == stream.latest and packet.readings[quantity] != stream.kept[-1][
-            1
-        ].readings.get(quantity):
+        then, last = stream.kept[-1]
+        if at == packet.time == then and packet.readings[quantity] != last.readings[quantity]:
             stream.clashes += 1
             if stream.clashes == _CLASHES:  # its stamps are stuck or coarse, so arrival times take over
                 self._on_clash()
@@ -61,12 +60,7 @@ class Repeats:
             if _is_certain_copy(stream, at, packet):
                 self.count += 1
                 return []
-            then, last = stream.kept[-1]
-            if (
-                packet.readings == last.readings
-                and packet.sequence == last.sequence
-                and 0 <= at - then <= WINDOW_S
-            ):
+            if 0 <= at - then <= WINDOW_S and _says_the_same(packet, last):
                 if at - then < min(stream.spacings, default=math.inf) / 2:
                     self.count += 1
                     if len(stream.spacings) < _SPACINGS and len(stream.doubtful) < 4096:
@@ -106,6 +100,12 @@ class Repeats:
         return real
 
 
+def _says_the_same(packet: Packet, other: Packet) -> bool:
+    if packet.sequence != other.sequence or packet.readings != other.readings:
+        return False
+    return packet.time is None or other.time is None or abs(packet.time - other.time) <= WINDOW_S
+
+
 def _is_certain_copy(stream: _Stream, at: float, packet: Packet) -> bool:
     if packet.sequence is not None:
         within_s = WINDOW_S
@@ -113,11 +113,4 @@ def _is_certain_copy(stream: _Stream, at: float, packet: Packet) -> bool:
         within_s = 0.0
     else:
         return False
-    for then, earlier in stream.kept:
-        if (
-            earlier.sequence == packet.sequence
-            and abs(at - then) <= within_s
-            and earlier.readings == packet.readings
-        ):
-            return True
-    return False
+    return any(abs(at - then) <= within_s and _says_the_same(packet, each) for then, each in stream.kept)
