@@ -109,7 +109,7 @@ void ei_choose(ei_network *net, const int32_t *ids, int32_t count, double time, 
         changed |= kept != m->count;
         m->count = kept;
         m->chosen = time;
-        m->until_choice = (int32_t)ei_min(384, 2 + m->readings / 3);
+        m->until_choice = (int32_t)ei_min(EI_TRACE, 2 + m->readings / 3);
         if (!changed) continue;
         memset(m->covariance, 0, sizeof m->covariance);
         for (int v = 0; v < EI_VINTAGES; v++) m->covariance[v].age = (float)m->length;
