@@ -45,16 +45,22 @@ def suite(cases, peers):
 
 def one_step():
     """The cost of a row once 1,000 have been learned from. cafe only takes whole tables, and works row
-    by row inside, so its figure is the difference between two lengths."""
+    by row inside, so its figure and ours are each the difference between two lengths."""
     import cafe
     from statsmodels.tsa.statespace.dynamic_factor_mq import DynamicFactorMQ
 
     names, values = simulated(50, 3000)
     given = lose_packets((values - values.mean(axis=0)) / values.std(axis=0), 0.2)
-    imputer = StreamImputer([name + "_z" for name in names], 60)
-    imputer.run(given[:1000])
-    step_s = timed(lambda: [imputer.step(row) for row in given[1000:]])[1] / 2000
-    cafe_s = (fastest(lambda: cafe.impute(given), 2) - fastest(lambda: cafe.impute(given[:1000]), 2)) / 2000
+
+    def steps(rows):
+        imputer = StreamImputer([name + "_z" for name in names], 60)
+        for row in rows:
+            imputer.step(row)
+
+    def per_later_row(work):
+        return (fastest(lambda: work(given)) - fastest(lambda: work(given[:1000]))) / 2000
+
+    step_s, cafe_s = per_later_row(steps), per_later_row(cafe.impute)
     fit = DynamicFactorMQ(given[:300], factors=2, idiosyncratic_ar1=True, standardize=False).fit(
         maxiter=3, disp=False
     )
