@@ -59,10 +59,9 @@ static float half_width(const ei_model *m, int32_t class, float difficulty, floa
     return (m->error[class] * difficulty + 3 * discord) * (1.2f + m->reach[class]);
 }
 
-/* Steps up for a miss and down for a hit balance at 11% misses. The allowances that ei_forecast()
- * adds for long gaps make that one in ten. */
+/* Nine steps up for a miss and one down for a hit balance at one miss in ten. */
 static float nudged(float value, float rate, int missed) {
-    return ei_maxf(-0.8f, ei_minf(value + rate * (missed ? 0.89f : -0.11f), 3));
+    return ei_maxf(-0.8f, ei_minf(value + rate * (missed ? 0.9f : -0.1f), 3));
 }
 
 static void calibrate(ei_network *net, ei_model *m, int32_t class, float difficulty, float discord,
