@@ -11,7 +11,6 @@ from functools import partial
 
 from . import options
 from .decoders import FORMATS, Decoder
-from .diagnosis import summary
 from .errors import UserError
 from .gateway import Gateway
 from .kernel import METHODS
@@ -22,6 +21,7 @@ from .sources import Source
 from .sources.file import FileSource
 from .sources.serial_port import SerialSource
 from .state import StateFolder
+from .summary import summary
 
 
 class _Version(argparse.Action):

@@ -1,12 +1,8 @@
-"""What the gateway says about a run: why nothing came, or how much did."""
-
-from collections.abc import Mapping
+"""What a decoder skipped, and why nothing came. The simulator uses this too, so it needs no kernel."""
 
 from .decoders import Decoder
 from .decoders.lines import NOT_TEXT, UNKNOWN
 from .decoders.table import NO_HEADER
-from .gateway import Gateway
-from .records import FLAG_NAMES, Flag
 from .sources import Source
 
 
@@ -27,23 +23,10 @@ def why_no_readings(source: Source, decoder: Decoder) -> str:
     return f"no readings from {source.name} ({causes[-1]}): {decoder.details.get(causes[-1], cure)}"
 
 
-def _counted(count: int, thing: str) -> str:
+def counted(count: int, thing: str) -> str:
     return f"{count} {thing}{'s' * (count != 1)}"
 
 
 def skipped_packets(decoder: Decoder) -> str:
     causes = ", ".join(f"{count} {cause}" for cause, count in decoder.skipped.items())
-    return f"{_counted(sum(decoder.skipped.values()), 'bad packet')} skipped ({causes})"
-
-
-def summary(gateway: Gateway, decoder: Decoder, written: Mapping[Flag, int]) -> str:
-    always = (Flag.MEASURED, Flag.FILLED, Flag.MISSING)
-    counts = [f"{written[flag]} {FLAG_NAMES[flag]}" for flag in Flag if written[flag] or flag in always]
-    parts = [
-        f"{_counted(len(gateway.roster.nodes), 'node')}, {gateway.roster.size} series: {', '.join(counts)}"
-    ]
-    if gateway.repeats.count:
-        parts.append(f"{_counted(gateway.repeats.count, 'repeated packet')} dropped")
-    if decoder.skipped:
-        parts.append(skipped_packets(decoder))
-    return "; ".join(parts)
+    return f"{counted(sum(decoder.skipped.values()), 'bad packet')} skipped ({causes})"

@@ -103,13 +103,14 @@ class Gateway:
         self._monotonic_s, self._wall_s = monotonic_s, wall_s
         self.clock.tick(monotonic_s, wall_s)
 
-    def _arrival(self, packet: Packet) -> float:
-        return round(self._wall_s - packet.age_s, 3)
+    def _stamp(self, packet: Packet) -> float:
+        """The packet's own, or else when it arrived."""
+        return round(self._wall_s - packet.age_s, 3) if packet.time is None else packet.time
 
     def _take(self, time: float, delay: float, packet: Packet, pass_on: bool) -> Iterator[Record]:
         """Tells the imputer and the schedule of each reading, and yields it after the fills it brings."""
         schedule, kernel, node = self._schedule, self.kernel, packet.node
-        stamp = self._arrival(packet) if packet.time is None else packet.time
+        stamp = self._stamp(packet)
         now = self._heard = self.clock.now
         self._packets += 1
         if self._notices.silent:
@@ -154,7 +155,7 @@ class Gateway:
 
     def _unplaced(self, packet: Packet) -> Iterator[Record]:
         """Passes on a packet that has no place in time, or none yet."""
-        stamp = self._arrival(packet) if packet.time is None else packet.time
+        stamp = self._stamp(packet)
         timeless = packet.time is None and not self._live
         if timeless:
             self._notices.once(_TIMELESS)

@@ -19,8 +19,6 @@ class Flag(IntEnum):
     HELD = 3
     MISSING = 4
 
-    __hash__ = int.__hash__  # Enum's own is written in Python, and counting rows would show it
-
 
 FLAGS = tuple(Flag)
 FLAG_NAMES = tuple(flag.name.lower() for flag in Flag)

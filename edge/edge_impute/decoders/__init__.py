@@ -11,7 +11,7 @@ from .lines import Lines
 from .pairs import Pairs
 from .stamps import Stamps
 from .table import Table
-from .tinyos import TinyOS
+from .tinyos import DAMAGED, TinyOS
 
 # Tried in this order on every line.
 LINE_FORMATS: dict[str, type[LineFormat]] = {
@@ -47,9 +47,7 @@ class Decoder:
     def feed(self, data: bytes, arrival_s: float = 0.0) -> list[Packet]:
         self._context.arrival_s = arrival_s
         packets = self._frames.feed(data) if self._frames else []
-        if not self._lines or (self._frames and self._frames.recognised):
-            return packets
-        return self._lines.feed(data)
+        return text.feed(data) if (text := self._text()) else packets
 
     def replies(self) -> bytes:
         """What the protocol wants sent back since this was last called."""
@@ -59,9 +57,7 @@ class Decoder:
         return bytes(replies)
 
     def is_noise(self) -> bool:
-        if self._lines and not (self._frames and self._frames.recognised):
-            return self._lines.is_noise()
-        return not self.skipped.keys() - {"damaged frame"}
+        return text.is_noise() if (text := self._text()) else not self.skipped.keys() - {DAMAGED}
 
     def cut(self) -> None:
         """The source broke off, maybe in mid-packet. What comes next may be another device."""
@@ -73,4 +69,8 @@ class Decoder:
 
     def finish(self) -> list[Packet]:
         """The source has ended; its last line needs no line break."""
-        return self._lines.finish() if self._lines and not (self._frames and self._frames.recognised) else []
+        return text.finish() if (text := self._text()) else []
+
+    def _text(self) -> Lines | None:
+        """The reader of lines, until the source has shown that it sends frames."""
+        return None if self._frames and self._frames.recognised else self._lines

@@ -22,6 +22,7 @@ FAILED_READ = 0xFFFF
 QUANTITY = "reading"
 TICKS_PER_S = 1024
 MAX_FRAME = 256
+DAMAGED = "damaged frame"
 _COLLECTION_HEADER = 8
 _READINGS_BY_LENGTH = {28: 10, 18: 5, 16: 1}
 
@@ -34,11 +35,11 @@ def frame(body: bytes) -> bytes:
 def _body(escaped: bytes) -> bytes:
     first, *rest = escaped[: 2 * MAX_FRAME + 1].split(b"\x7d")
     if not all(rest):
-        raise BadPacket("damaged frame")
+        raise BadPacket(DAMAGED)
     checked = first + b"".join(bytes([part[0] ^ 0x20]) + part[1:] for part in rest)
     body, crc = checked[:-2], int.from_bytes(checked[-2:], "little")
     if not 4 <= len(checked) <= MAX_FRAME or crc_hqx(body, 0) != crc:
-        raise BadPacket("damaged frame")
+        raise BadPacket(DAMAGED)
     return body
 
 
@@ -62,7 +63,7 @@ class TinyOS:
             try:
                 packets += self._message(_body(escaped))
             except BadPacket as bad:
-                self._context.skip(bad.cause, self.recognised or bad.cause != "damaged frame")
+                self._context.skip(bad.cause, self.recognised or bad.cause != DAMAGED)
         return packets
 
     def cut(self) -> None:
@@ -75,11 +76,11 @@ class TinyOS:
             raise BadPacket("TinyOS 1 frame")
         message = body[2:] if body[0] == PACKET_WANTING_ACK else body[1:]
         if body[0] not in (PACKET, PACKET_WANTING_ACK) or len(message) < HEADER.size:
-            raise BadPacket("damaged frame")
+            raise BadPacket(DAMAGED)
         dispatch, _, _, length, _, kind = HEADER.unpack_from(message)
         payload = message[HEADER.size :]
         if dispatch or length != len(payload):
-            raise BadPacket("damaged frame")
+            raise BadPacket(DAMAGED)
         self.recognised = True
         if body[0] == PACKET_WANTING_ACK:
             self.replies += frame(bytes([ACK, body[1]]))

@@ -43,6 +43,10 @@ class _Node:
         self.parked: list[Packet] = []  # stamped further ahead than anything else bears out yet
         self.jumped: tuple[float, float, float] | None = None  # that stamp, and both clocks on its arrival
 
+    def tolerance_s(self) -> float:
+        """How far from the clock its stamps may be and still count as in step."""
+        return 2 + 4 * self.usual
+
 
 class Clock:
     def __init__(self) -> None:
@@ -97,7 +101,7 @@ class Clock:
         if not -_YEAR_S < time - self.now < _YEAR_S and not node.parked:
             # Its clock may have been set, and now agree with another node's.
             shared = self._offset(stamp, self.now, math.inf)
-            if abs(stamp + shared - self.now) <= 2 + 4 * node.usual:
+            if abs(stamp + shared - self.now) <= node.tolerance_s():
                 node.offset, time = shared, stamp + shared
         if -_YEAR_S < time - self.now < _YEAR_S:
             self._vote(node, time)
@@ -143,7 +147,7 @@ class Clock:
         return -slack <= time - node.last <= self._monotonic - node.monotonic + slack
 
     def _is_in_reach(self, node: _Node, time: float) -> bool:
-        return -_YEAR_S < time - self.now <= node.lead + (2 + 4 * node.usual if node.usual else _YEAR_S)
+        return -_YEAR_S < time - self.now <= node.lead + (node.tolerance_s() if node.usual else _YEAR_S)
 
     def _settle_jump(self, node: _Node, jumped: tuple[float, float, float], stamp: float) -> list[Placed]:
         """The packet after a jump tells a stray stamp from a stepped clock and from a real gap."""
@@ -224,7 +228,7 @@ class Clock:
                 self._reached = time
             return time, now - time, packet
         node.lead = time - now
-        if node.lead <= 2 + 4 * node.usual and now > self._reached:
+        if node.lead <= node.tolerance_s() and now > self._reached:
             self._reached = now
         # Only a live node can be early; in a replay it is the clock that lags.
         return time, -node.lead if node.pace >= 2 else 0.0, packet

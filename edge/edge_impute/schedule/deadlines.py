@@ -190,16 +190,22 @@ class Schedule:
             heappush(self._heap, (deadline, next(self._serial), series))
 
     def _give_up_on(self, due: float, batch: list[Series]) -> list[Gap]:
-        groups: tuple[list[Series], ...] = [], [], []
+        filled: list[Series] = []
+        held: list[Series] = []
+        missing: list[Series] = []
         for series in batch:
             rhythm = series.rhythm
             silence = due - series.measured - (abs(rhythm.anchor - series.last) if rhythm.times else 0)
-            expired = silence > longest_gap_s(rhythm.typical_s(), self._max_gap_s) + series.step / 20
+            expired = silence > self.longest_gap_s(series) + series.step / 20
             if expired or not (rhythm.period or rhythm.irregular):
-                groups[2].append(series)
+                missing.append(series)
                 series.next = math.inf
             else:
-                groups[not rhythm.period].append(series)
+                (filled if rhythm.period else held).append(series)
                 series.next += series.step
             self._plan(series)
-        return [(due, flag, group) for flag, group in zip(_STAND_INS, groups, strict=True) if group]
+        return [
+            (due, flag, group)
+            for flag, group in zip(_STAND_INS, (filled, held, missing), strict=True)
+            if group
+        ]
