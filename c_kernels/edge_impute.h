@@ -193,8 +193,8 @@ void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei
 /* The flag that ei_fill() would give: EI_FILLED, EI_HELD or EI_MISSING. */
 int32_t ei_stand_in(const ei_series *s);
 
-/* Brings an estimate within the series' physical range. */
-void ei_confine(const ei_series *s, ei_estimate *estimate);
+/* Brings estimates within the series' physical range. */
+void ei_confine(const ei_series *s, ei_estimate *estimates, int32_t count);
 
 /* How far a series moves in `elapsed`, nine times out of ten. */
 double ei_margin(const ei_network *net, int32_t id, double elapsed);

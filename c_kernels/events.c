@@ -151,6 +151,6 @@ void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei
             estimate->low = ei_min(last - margin, estimate->value);
             estimate->high = ei_max(last + margin, estimate->value);
         }
-        ei_confine(s, estimate);
+        ei_confine(s, estimate, 1);
     }
 }

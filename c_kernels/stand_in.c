@@ -22,7 +22,7 @@ int32_t ei_stand_in(const ei_series *s) {
     }
 }
 
-void ei_confine(const ei_series *s, ei_estimate *estimate) {
+static void confine(const ei_series *s, ei_estimate *estimate) {
     const ei_screen *screen = &s->screen;
     /* A bound that the readings themselves leave far behind was meant for another unit. */
     double least = screen->least >= -0.05 * screen->most ? ei_max(screen->rules.floor, -DBL_MAX) : -DBL_MAX;
@@ -44,4 +44,8 @@ void ei_confine(const ei_series *s, ei_estimate *estimate) {
     estimate->value = ei_min(ei_max(estimate->value, least), most);
     estimate->low = ei_min(ei_max(estimate->low, least), estimate->value);
     estimate->high = ei_max(ei_min(estimate->high, most), estimate->value);
+}
+
+void ei_confine(const ei_series *s, ei_estimate *estimates, int32_t count) {
+    while (count--) confine(s, estimates++);
 }

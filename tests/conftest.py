@@ -1,9 +1,10 @@
 import os
+import shutil
 import subprocess
 
 import pytest
 
-from helpers import BIN
+from helpers import BIN, require
 
 
 @pytest.fixture
@@ -20,3 +21,19 @@ def start():
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def page():
+    """A tab in Chromium. A script error on it fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(chromium, "Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page, errors = browser.new_page(viewport={"width": 1200, "height": 900}), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        browser.close()
+    assert errors == []

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import neighbours
 from ._kernel import ffi, lib
-from .screen.kinds import kind_of
+from .screen.kinds import Kind, kind_of
 
 # What each method keeps for every series, by its name in `ei_network` and its C type.
 _PARTS = {
@@ -52,7 +52,7 @@ class Kernel:
         self._free: list[int] = []
         self._used = self._choices = 0
 
-    def add(self, node: str, quantity: str) -> int:
+    def add(self, node: str, quantity: str, kind: Kind | None = None) -> int:
         """Starts a series and returns its number. Without retirements, numbers count up from 0."""
         group = self._quantities.get(quantity)
         if group and group.retired:
@@ -65,7 +65,7 @@ class Kernel:
             group.enrolled.append(series)
         siblings = self._nodes.setdefault(node, {})
         location = self._locations.get(node, [math.nan] * 3)
-        rules = ffi.new("ei_rules *", list(kind_of(quantity)))
+        rules = ffi.new("ei_rules *", list(kind or kind_of(quantity)))
         lib.ei_start(self._net, series, next(reversed(siblings), -1), location, rules)
         siblings[series] = None
         self._names[series] = node, quantity
@@ -119,8 +119,15 @@ class Kernel:
     def confine(self, series: int, value: float, margin: float) -> tuple[float, float, float]:
         """Value, low and high, within the series' physical range."""
         estimate = ffi.new("ei_estimate *", [value, value - margin, value + margin])
-        lib.ei_confine(self._memory["series"] + series, estimate)
+        lib.ei_confine(self._memory["series"] + series, estimate, 1)
         return estimate.value, estimate.low, estimate.high
+
+    def confine_all(self, series: int, estimates: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The same for three rows: values, lows and highs."""
+        cells = np.zeros(estimates.shape[1], _dtype(ffi.typeof("ei_estimate")))
+        cells["value"], cells["low"], cells["high"] = estimates
+        lib.ei_confine(self._memory["series"] + series, ffi.from_buffer("ei_estimate[]", cells), len(cells))
+        return np.array([cells["value"], cells["low"], cells["high"]])
 
     def fill(self, series: list[int], time: float) -> list[tuple[int, float, float, float]]:
         """Flag, value, low and high for each of these distinct series at one time."""

@@ -39,7 +39,7 @@ def test_it_installs_and_runs_with_no_compiler_pandas_or_scipy(clone, tmp_path, 
         return subprocess.check_output(args, input=stdin, cwd=tmp_path, env={"PATH": str(tools)}, text=True)
 
     installed = {line.split("==")[0].split(" @")[0].lower() for line in run("pip", "freeze").splitlines()}
-    assert installed == {"cffi", "edge-impute", "numpy", "pycparser", "pyserial"}
+    assert installed == {"cffi", "edge-impute", "numpy", "paho-mqtt", "pycparser", "pyserial"}
     (tmp_path / "log").write_text(run("firmware_sim", "synth", "--nodes", "3", "--duration", "1h"))
     assert ",filled," in run(
         "edge-impute", "--file", "-", stdin=run("firmware_sim", "replay", "log", "--loss", "0.3")

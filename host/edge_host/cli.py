@@ -1,0 +1,50 @@
+"""The `edge-host` command."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from edge_impute.errors import UserError
+
+from .commands import report
+
+COMMANDS = {
+    "backfill": "fill the gaps in a file",
+    "evaluate": "rank the methods on gaps like a file's own",
+    "classify": "cross-validate and predict on a table with missing cells",
+    "reproduce": "rerun the experiments of the papers behind the methods",
+}
+
+
+def _run(argv: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser(prog="edge-host", description="Fills files and tables with hindsight.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, job in COMMANDS.items():
+        command = commands.add_parser(name, help=job, description=f"{job.capitalize()}.")
+        if name in argv[:1]:  # the others' libraries would only slow the start
+            module = import_module(f".commands.{name}", __package__)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    args.run(args)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are removed
+    try:
+        _run(sys.argv[1:] if argv is None else argv)
+    except UserError as error:
+        report(str(error))
+        return 1
+    except ModuleNotFoundError as error:
+        report(f"{error.name} is not installed; in the project's folder, run: pip install '.[host]'")
+        return 1
+    except KeyboardInterrupt:
+        report("stopped")
+        return 130
+    except BrokenPipeError:  # `| head` has seen enough; nothing more must be flushed to it at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
