@@ -155,15 +155,17 @@ typedef struct {
     ei_sample trace[EI_TRACE];
 } ei_model;
 
-/* With `models` and `pool` the method is `auto`; with `candidates` and `work`, NI; else the last value. */
+/* With `models` and `pool` the method is `auto`; with `candidates` and `work`, NI; with `proposed`, the
+ * caller's own; else the last value. */
 typedef struct {
     ei_series *series;
     ei_candidates *candidates;
     ei_work *work;
     ei_model *models;
-    ei_pool *pool;   /* just one */
-    uint64_t batch;  /* batches filled so far */
-    int32_t wanting; /* a series that wants its neighbours chosen, plus 1 */
+    double *proposed; /* by series, written before each fill; the last value stands in for a NaN */
+    ei_pool *pool;    /* just one */
+    uint64_t batch;   /* batches filled so far */
+    int32_t wanting;  /* a series that wants its neighbours chosen, plus 1 */
 } ei_network;
 
 typedef struct {
@@ -211,12 +213,25 @@ void ei_signatures(const ei_network *net, const int32_t *ids, int32_t count, dou
 void ei_choose(ei_network *net, const int32_t *ids, int32_t count, double time, const int32_t *neighbours,
                const float *affinities);
 
+/* For a method of the caller's: the series' values at `time` and at each `period` before it, with fills and
+ * without. Both outputs are count x steps. A series that is not estimated, or whose window can't reach back
+ * half as far, is all NaN. */
+void ei_windows(ei_network *net, const int32_t *ids, int32_t count, double time, double period, int32_t steps,
+                double *values, double *measured);
+
 /* The same events on a grid: series 0..width-1, of one period, from epoch `first`. A series is filled for
  * `longest` epochs after a reading. `rows` and the four outputs are epochs x width; `ids` and `estimates`
  * are scratch of `width` elements. Returns the epochs done: it stops early once `wanting` is set. */
 int32_t ei_run(ei_network *net, int32_t width, double period, double first, int32_t epochs, double longest,
                const double *rows, double *value, uint8_t *flag, double *low, double *high, int32_t *ids,
                ei_estimate *estimates);
+
+/* The two halves of one such epoch. The first lists in `ids` the series that are due, and returns how many. */
+int32_t ei_observe_row(ei_network *net, int32_t width, double period, double epoch, double longest,
+                       const double *row, double *value, uint8_t *flag, double *low, double *high,
+                       int32_t *ids);
+void ei_fill_row(ei_network *net, int32_t due, double time, double *value, uint8_t *flag, double *low,
+                 double *high, const int32_t *ids, ei_estimate *estimates);
 /* cffi: end */
 
 #endif

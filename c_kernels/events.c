@@ -128,8 +128,20 @@ int32_t ei_observe(ei_network *net, int32_t id, double time, double value) {
     return EI_MEASURED;
 }
 
+static void take_proposals(ei_network *net, const int32_t *ids, int32_t count, double time,
+                           ei_estimate *out) {
+    for (int32_t place = 0; place < count; place++) {
+        ei_series *s = &net->series[ids[place]];
+        const double proposed = net->proposed[ids[place]];
+        out[place].value = isfinite(proposed) ? proposed : ei_last(s);
+        ei_push(s, time, out[place].value, 0);
+    }
+}
+
 void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei_estimate *out) {
     if (net->candidates) ei_fill_ni(net, ids, count, time, out);
+    if (net->proposed) take_proposals(net, ids, count, time, out);
+    const int has_values = net->candidates || net->proposed;
     for (int32_t place = 0; place < count; place++) {
         const ei_series *s = &net->series[ids[place]];
         ei_estimate *estimate = &out[place];
@@ -143,7 +155,7 @@ void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei
         const int own_way = s->screen.suspects > 1;
         const double last = own_way ? s->screen.received : s->measured_value;
         estimate->low = NAN;
-        if (own_way || !(net->models ? ei_model_fill(net, ids[place], time, estimate) : !!net->candidates))
+        if (own_way || !(net->models ? ei_model_fill(net, ids[place], time, estimate) : has_values))
             estimate->value = last;
         if (isnan(estimate->low)) {
             /* Where the series is likely to have got to, stretched to take in the fill. */

@@ -2,34 +2,46 @@
 
 #include "internal.h"
 
+int32_t ei_observe_row(ei_network *net, int32_t width, double period, double epoch, double longest,
+                       const double *row, double *value, uint8_t *flag, double *low, double *high,
+                       int32_t *ids) {
+    const double time = epoch * period;
+    int32_t due = 0;
+    for (int32_t id = 0; id < width; id++) {
+        ei_series *s = &net->series[id];
+        const int32_t verdict = isfinite(row[id]) ? ei_observe(net, id, time, row[id]) : EI_MISSING;
+        flag[id] = (uint8_t)verdict;
+        value[id] = low[id] = high[id] = verdict == EI_MISSING ? (double)NAN : row[id];
+        if (verdict != EI_MISSING) s->heard = epoch;
+        if (verdict == EI_MISSING && s->readings && epoch - s->heard <= longest)
+            ids[due++] = id;
+        else if (verdict != EI_MEASURED)
+            ei_skip(net, id, time);
+    }
+    return due;
+}
+
+void ei_fill_row(ei_network *net, int32_t due, double time, double *value, uint8_t *flag, double *low,
+                 double *high, const int32_t *ids, ei_estimate *estimates) {
+    ei_fill(net, ids, due, time, estimates);
+    for (int32_t place = 0; place < due; place++) {
+        value[ids[place]] = estimates[place].value;
+        low[ids[place]] = estimates[place].low;
+        high[ids[place]] = estimates[place].high;
+        flag[ids[place]] = (uint8_t)estimates[place].flag;
+    }
+}
+
 int32_t ei_run(ei_network *net, int32_t width, double period, double first, int32_t epochs, double longest,
                const double *rows, double *value, uint8_t *flag, double *low, double *high, int32_t *ids,
                ei_estimate *estimates) {
     int32_t epoch = 0;
     for (; epoch < epochs && !net->wanting; epoch++) {
-        const double time = (first + epoch) * period;
-        const size_t row = (size_t)epoch * (size_t)width;
-        int32_t due = 0;
-        for (int32_t id = 0; id < width; id++) {
-            ei_series *s = &net->series[id];
-            const size_t cell = row + (size_t)id;
-            const int32_t verdict = isfinite(rows[cell]) ? ei_observe(net, id, time, rows[cell]) : EI_MISSING;
-            flag[cell] = (uint8_t)verdict;
-            value[cell] = low[cell] = high[cell] = verdict == EI_MISSING ? (double)NAN : rows[cell];
-            if (verdict != EI_MISSING) s->heard = first + epoch;
-            if (verdict == EI_MISSING && s->readings && first + epoch - s->heard <= longest)
-                ids[due++] = id;
-            else if (verdict != EI_MEASURED)
-                ei_skip(net, id, time);
-        }
-        ei_fill(net, ids, due, time, estimates);
-        for (int32_t place = 0; place < due; place++) {
-            const size_t cell = row + (size_t)ids[place];
-            value[cell] = estimates[place].value;
-            low[cell] = estimates[place].low;
-            high[cell] = estimates[place].high;
-            flag[cell] = (uint8_t)estimates[place].flag;
-        }
+        const size_t at = (size_t)epoch * (size_t)width;
+        const int32_t due = ei_observe_row(net, width, period, first + epoch, longest, rows + at, value + at,
+                                           flag + at, low + at, high + at, ids);
+        ei_fill_row(net, due, (first + epoch) * period, value + at, flag + at, low + at, high + at, ids,
+                    estimates);
     }
     return epoch;
 }

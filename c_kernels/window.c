@@ -27,3 +27,17 @@ void ei_search(ei_series *s, double time) {
     }
     s->look_excess = nearest <= s->period / 2 ? 0 : nearest;
 }
+
+void ei_windows(ei_network *net, const int32_t *ids, int32_t count, double time, double period, int32_t steps,
+                double *values, double *measured) {
+    const double reach = 0.75 * period; /* with only half, jitter would leave holes between samples */
+    for (int32_t place = 0; place < count; place++) {
+        ei_series *s = &net->series[ids[place]];
+        const int usable = ei_stand_in(s) == EI_FILLED && 2 * s->period >= period;
+        for (int32_t back = 0; back < steps; back++) {
+            const double value = usable ? ei_look(s, time - back * period, reach) : (double)NAN;
+            *values++ = value;
+            *measured++ = s->look_measured ? value : (double)NAN;
+        }
+    }
+}

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import neighbours
+from . import neighbours, windows
 from ._kernel import ffi, lib
+from .portable import window
 from .screen.kinds import Kind, kind_of
 
 # What each method keeps for every series, by its name in `ei_network` and its C type.
@@ -19,7 +20,7 @@ _PARTS = {
     "auto": {"series": "ei_series", "models": "ei_model"},
     "last": {"series": "ei_series"},
     "ni": {"series": "ei_series", "candidates": "ei_candidates", "work": "ei_work"},
-}
+} | {method: {"series": "ei_series", "proposed": "double"} for method in window.METHODS}
 METHODS = tuple(_PARTS)
 _RUN_TYPES = [ffi.typeof(f"{each}[]") for each in ("double", "double", "uint8_t", "double", "double")]
 _observe = lib.ei_observe
@@ -41,6 +42,7 @@ class Kernel:
         if method not in METHODS:
             raise ValueError(f"unknown live method {method!r}; choose from {', '.join(METHODS)}")
         self.method = method
+        self._fill_newest = window.METHODS.get(method)
         self._locations = {str(node): _point(node, at) for node, at in (locations or {}).items()}
         self._net = ffi.new("ei_network *")
         self._memory: dict[str, Any] = {"pool": ffi.new("ei_pool[]", 1)}
@@ -131,6 +133,8 @@ class Kernel:
 
     def fill(self, series: list[int], time: float) -> list[tuple[int, float, float, float]]:
         """Flag, value, low and high for each of these distinct series at one time."""
+        if self._fill_newest:
+            self._propose(self._fill_newest, series, time)
         lib.ei_fill(self._net, series, len(series), time, self._estimates)
         return [(each.flag, each.value, each.low, each.high) for each in self._estimates[0 : len(series)]]
 
@@ -140,6 +144,14 @@ class Kernel:
         """`arrays` are C-ordered, a column per series: the rows given, then value, flag, low and high."""
         buffers = rest = list(map(ffi.from_buffer, _RUN_TYPES, arrays))
         width = self._used
+        if self._fill_newest:  # which is Python, and has its turn in the middle of each epoch
+            net, batch = self._net, self._batch
+            for epoch in range(first, first + epochs):
+                row, *out = (each + (epoch - first) * width for each in buffers)
+                if due := lib.ei_observe_row(net, width, period_s, epoch, longest, row, *out, batch):
+                    self._propose(self._fill_newest, list(batch[0:due]), epoch * period_s)
+                    lib.ei_fill_row(net, due, epoch * period_s, *out, batch, self._estimates)
+            return
         done = 0
         while True:
             left = min(epochs - done, 1 << 30)
@@ -156,6 +168,18 @@ class Kernel:
         """`series`, `models` or `pool` as a record array over the kernel's memory, until the next `add`."""
         memory = self._memory[part]
         return np.frombuffer(ffi.buffer(memory), _dtype(ffi.typeof(memory).item))[: max(self._used, 1)]
+
+    def _propose(self, fill_newest: windows.Method, due: list[int], time: float) -> None:
+        series, proposed = self._memory["series"], self._memory["proposed"]
+        for first, period, wanted in windows.tables({each: series[each].period for each in due}, self._used):
+            # A quantity's series side by side: the PCA mean takes adjacent ones to be alike.
+            ids = [each for each in range(first, first + windows.WIDTH) if each in self._names]
+            ids.sort(key=lambda each: series[each].quantity)
+            both = np.empty((2, len(ids), window.EPOCHS))
+            buffers = (ffi.from_buffer("double[]", each) for each in both)
+            lib.ei_windows(self._net, ids, len(ids), time, period, window.EPOCHS, *buffers)
+            for each, value in windows.fills(fill_newest, both, ids, wanted):
+                proposed[each] = value
 
     def _choose_neighbours(self, time: float) -> None:
         wanting, self._net.wanting = self._net.wanting - 1, 0

@@ -7,15 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .gateway import Gateway
+from .portable import window
 from .roster import MAX_SERIES, UNFILLED
 
 VERSION = 1
 Arrays = Mapping[str, NDArray[Any]]
 
-# Of a series in the kernel, the links and the short window are rebuilt, and the rules come from its name.
+# Of a series in the kernel, the links are rebuilt and the rules come from its name. The short window is kept
+# only for the methods that have nothing else.
 _KEPT = ("readings", "measured_time", "measured_value", "drift", "mean_drift", "screen")
-_TIMES = ("measured", "next", "series.measured_time", "models.time", "models.chosen")
-_UNBOUNDED = (*_TIMES, "value", "series.measured_value", "series.screen.")
+_WINDOW = ("newest", "length", "time", "value", "measured")
+_TIMES = ("measured", "next", "series.measured_time", "series.time", "models.time", "models.chosen")
+_UNBOUNDED = (*_TIMES, "value", "series.value", "series.measured_value", "series.screen.")
 _SCHEDULED = ("value", "measured", "next")
 
 
@@ -23,16 +26,20 @@ class Damaged(ValueError):
     """The arrays are not what `take` makes."""
 
 
-def _leaves(prefix: str, records: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
-    for name in records.dtype.names or ():
-        if name != "rules" and (prefix != "series" or name in _KEPT):
+def _leaves(
+    prefix: str, records: NDArray[Any], only: tuple[str, ...] = ()
+) -> Iterator[tuple[str, NDArray[Any]]]:
+    for name in only or records.dtype.names or ():
+        if name != "rules":
             part, path = records[name], f"{prefix}.{name}"
             yield from _leaves(path, part) if part.dtype.names else [(path, part)]
 
 
 def _kernel_arrays(gateway: Gateway) -> Iterator[tuple[str, NDArray[Any]]]:
-    for part in ("series", "models", "pool") if gateway.kernel.method == "auto" else ("series",):
-        yield from _leaves(part, gateway.kernel.view(part))
+    kernel = gateway.kernel
+    yield from _leaves("series", kernel.view("series"), _KEPT + _WINDOW * (kernel.method in window.METHODS))
+    for part in ("models", "pool") if kernel.method == "auto" else ():
+        yield from _leaves(part, kernel.view(part))
 
 
 def take(gateway: Gateway) -> Iterator[tuple[str, NDArray[Any]]]:
@@ -53,7 +60,7 @@ def take(gateway: Gateway) -> Iterator[tuple[str, NDArray[Any]]]:
             place = np.full(len(array), -1, np.int32)
             place[numbers] = np.arange(len(kept))
             rows = np.where(place[rows] < 0, place[numbers, None], place[rows])
-        yield name, rows - offsets if name in _TIMES else rows
+        yield name, (rows.T - offsets).T if name in _TIMES else rows
 
 
 def restore(gateway: Gateway, arrays: Arrays) -> None:
@@ -67,8 +74,8 @@ def restore(gateway: Gateway, arrays: Arrays) -> None:
     for (node, quantity), period, jitter, value, measured, due in zip(names, *columns, strict=True):
         if not (period == 0 or 1e-4 < period < 1e9):
             raise Damaged("period")
-        series = gateway.roster.add(node, quantity, period)
-        series.rhythm.jitter, series.value, series.measured, series.next = jitter, value, measured, due
+        added = gateway.roster.add(node, quantity, period)
+        added.rhythm.jitter, added.value, added.measured, added.next = jitter, value, measured, due
     numbers = np.array([gateway.roster.nodes[node][quantity].number for node, quantity in names], np.intp)
     if not count:
         return
@@ -76,6 +83,9 @@ def restore(gateway: Gateway, arrays: Arrays) -> None:
         raise Damaged("quantity")
     for name, target in _kernel_arrays(gateway):
         target[...] = _checked(arrays, name, target.shape, target.dtype.kind)
+    series = gateway.kernel.view("series")
+    if max(series["newest"].max() + 1, series["length"].max()) > series["time"].shape[1]:
+        raise Damaged("window")
     if gateway.kernel.method == "auto":
         _check_models(gateway.kernel.view("models"))
 

@@ -1,9 +1,20 @@
 """The host's side of edge-impute: filling whole files and tables with hindsight."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .tables.lknni import LKNNImputer
+    from .tables.pca_mean import PCAMeanImputer
+
+__all__ = ["LKNNImputer", "PCAMeanImputer"]
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "LKNNImputer": ".tables.lknni",
+    "PCAMeanImputer": ".tables.pca_mean",
+    "backfill": ".fill.frames",
+}
 
 
 def __getattr__(name: str) -> object:

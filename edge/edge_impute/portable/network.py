@@ -1,6 +1,6 @@
 """A whole network on a regular grid: one imputer for each quantity."""
 
-from .arrays import np
+from .gaps import Gaps
 from .ni import NI
 
 TYPE_CHECKING = False
@@ -13,18 +13,12 @@ class Network:
 
     def __init__(self, quantities: int, nodes: int, longest: float, locations: "Array | None" = None) -> None:
         self._imputers = [NI(nodes, locations) for _ in range(quantities)]
-        self._left = [[0.0] * nodes for _ in range(quantities)]
-        self._longest = longest
+        self._gaps = [Gaps(nodes, longest) for _ in range(quantities)]
 
     def step(self, epoch: "Array") -> "Array":
         """A copy of `epoch` with its gaps filled, as far as they may be."""
         rows = [epoch[q].copy() for q in range(len(self._imputers))]
         filled = epoch.copy()
-        for q, (imputer, left) in enumerate(zip(self._imputers, self._left)):
-            due = []
-            for node, measured in enumerate(np.isfinite(rows[q])):
-                left[node] = self._longest if measured else left[node] - 1
-                if not measured and left[node] >= 0:
-                    due.append(node)
-            filled[q] = imputer.step(rows[q], due, rows[:q] + rows[q + 1 :])
+        for q, (imputer, gaps) in enumerate(zip(self._imputers, self._gaps)):
+            filled[q] = imputer.step(rows[q], gaps.due(rows[q]), rows[:q] + rows[q + 1 :])
         return filled

@@ -1,0 +1,1 @@
+"""The papers' methods on whole tables."""
