@@ -34,16 +34,16 @@ class JsonLines(LineFormat):
         values = tuple(fields.values())
         if "[" not in line and line.find("{", 1) < 0:
             return self._layout(tuple(fields)).packets(values)
-        flat = list(_leaves(fields, "", MAX_DEPTH))
+        flat = list(leaves(fields))
         return self._layout(tuple(name for name, _ in flat)).packets([value for _, value in flat])
 
 
-def _leaves(nest: Any, prefix: str, depth: int) -> Iterator[tuple[str, object]]:
+def leaves(nest: Any, prefix: str = "", depth: int = MAX_DEPTH) -> Iterator[tuple[str, object]]:
     if not depth:
         raise BadPacket("JSON too deep", f"the limit is {MAX_DEPTH} levels")
     for key, value in nest.items() if type(nest) is dict else enumerate(nest):
         name = checked_name(f"{prefix}{key}")
         if type(value) in _NESTED:
-            yield from _leaves(value, name + ".", depth - 1)
+            yield from leaves(value, name + ".", depth - 1)
         else:
             yield name, value

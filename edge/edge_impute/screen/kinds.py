@@ -39,25 +39,28 @@ class Kind(NamedTuple):
 NEVER_FILLED = Kind(StandIn.NOTHING, Trait.SIGNED)
 """Housekeeping and events, whose silence means nothing."""
 UNKNOWN = Kind()
+COUNTER = Kind(StandIn.HOLD, Trait.SIGNED)
+RAIN = Kind(StandIn.HOLD_IF_TOTAL, Trait.JUMPY)
 
 # The first that matches whole words of the name, once it is in lower case with spaces between words.
 _KINDS = {
     r"rssi|snr|lqi|link ?quality|etx|hops?|parent|protocol|batt?(ery)? ?(ok|low|flag|state)"
     r"|low ?batt?(ery)?|new ?battery|uptime|millis|heap|version|id$|seq(uence)?"
     r"|^(noise|channel|freq \d|record)$": NEVER_FILLED,
-    r"button|press(es)?(?= count|$)(?<=presses)|event|action|click|strikes?": NEVER_FILLED,
+    r"button|press(es)?(?= count|$)(?<=presses)|event|action|click|strikes?|scene|outage count": NEVER_FILLED,
     r"(rain|rainfall|precip(itation)?) (rate|intensity)": Kind(StandIn.NOTHING, Trait.JUMPY),
     r"(switch|relay|alarm|mode|state|status)(?<!^state)$|set ?(point|temp(erature)?)": Kind(StandIn.HOLD),
     r"temp(erature)? k|kelvin": Kind(floor=0),
-    r"temp(erature|[cf])?|dew ?point|^t( \d+)?$|ds 18b 20": Kind(traits=Trait.TEMPERATURE),
+    r"temp(erature|[cf])?|dew ?point|heat ?index|^t( \d+)?$|ds 18b 20": Kind(traits=Trait.TEMPERATURE),
     r"(abs|absolute|specific) hum(idity)?": Kind(floor=0),
     r"hum(idity)?|rh|relhumid": Kind(traits=Trait.HUMIDITY, floor=0, ceiling=100),
     r"(wind ?)?dir(ection)?|wind deg|wdir|bearing|heading|azimuth": Kind(traits=Trait.ANGLE),
     r"power|watts?|w$|kw$|load|current|amps?|flow": Kind(traits=Trait.JUMPY | Trait.SIGNED),
     r"pm ?(1|2 ?5|4|10)?|co|no|nox|so|o 3|ozone|t?voc|eco|ppm|ppb|concentration|dust|moisture": Kind(floor=0),
-    r"energy|k?wh|total|count(er)?|pulses?|odometer|meter|consumption": Kind(StandIn.HOLD, Trait.SIGNED),
-    r"rain(fall)?|[a-z]*rain(in|mm)|precip(itation)?": Kind(StandIn.HOLD_IF_TOTAL, Trait.JUMPY),
-    r"door|contact|switch|relay|open|motion|occupancy|presence": Kind(StandIn.HOLD),
+    r"volt(age|s)?|vrms|frequency|factor": UNKNOWN,
+    r"energy|k?wh|total|count(er)?|pulses?|pulse ?count|volume$|odometer|meter|consumption": COUNTER,
+    r"rain(fall)?|[a-z]*rain(in|mm)|precip(itation)?": RAIN,
+    r"door|contact|switch|relay|open|motion|occupancy|presence|tripped|armed|lock|dio|leak|tamper": Kind(StandIn.HOLD),
     r"light|lux|illuminance|par|uvi?|wind$|wind ?(speed|avg|max)|gust": Kind(traits=Trait.JUMPY, floor=0),
     r"solar|radiation|irradiance": Kind(traits=Trait.JUMPY),
 }
