@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 SHORTEST_S = 0.005
+CONVINCED = 8.0  # evidence for a first period: four exact intervals, or about twenty rough ones
+QUIET_GAPS = 4  # so many show that a sensor reports only a change
 _JITTERS = (0.01, 0.03, 0.08, 0.17)  # standard deviations of an interval, in periods
 _STRAYS = 0.1  # the share of intervals that a reboot or an extra reading may spoil
 _FEW = 16
