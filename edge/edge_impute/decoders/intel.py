@@ -11,21 +11,26 @@ from .layout import Layout
 from .numbers import Numbers
 
 QUANTITIES = ("temperature", "humidity", "light", "voltage")
-_NAMES = ("date", "time", "epoch", "mote", *QUANTITIES)
+NAMES = ("date", "time", "epoch", "mote", *QUANTITIES)
 _START = re.compile(r"\d{4}-\d\d-\d\d\s+\d\d:\d\d:[\d.]+\s+\d+\s+\d+(?:\s|$)").match
+
+
+def intel_fields(line: str) -> list[str] | None:
+    if not _START(line):
+        return None
+    fields = line.split()
+    if len(fields) < len(NAMES):
+        fields = line.replace("\t", " ").split(" ")
+    if len(fields) > len(NAMES) or not all(fields[:4]):
+        return None
+    return fields + [""] * (len(NAMES) - len(fields))
 
 
 class IntelLines(LineFormat):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._layout = Layout(_NAMES, context.stamps, Numbers())
+        self._layout = Layout(NAMES, context.stamps, Numbers())
 
     def parse(self, line: str) -> list[Packet] | None:
-        if not _START(line):
-            return None
-        fields = line.split()
-        if len(fields) < len(_NAMES):
-            fields = line.replace("\t", " ").split(" ")
-        if len(fields) > len(_NAMES) or not all(fields[:4]):
-            return None
-        return self._layout.packets(fields + [""] * (len(_NAMES) - len(fields)))
+        fields = intel_fields(line)
+        return None if fields is None else self._layout.packets(fields)

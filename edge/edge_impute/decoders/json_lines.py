@@ -14,23 +14,30 @@ from .layout import checked_name, layout_cache
 
 MAX_DEPTH = 8
 _NESTED = frozenset({dict, list})
+_decode = json.JSONDecoder(parse_constant=str).raw_decode
+
+
+def json_object(line: str) -> dict[str, Any]:
+    """Of a line that starts with a brace."""
+    try:
+        fields: dict[str, Any]
+        fields, end = _decode(line)
+    except (ValueError, RecursionError):
+        raise BadPacket("broken JSON") from None
+    if end < len(line) and line[end:] != ",":
+        raise BadPacket("broken JSON")
+    return fields
 
 
 class JsonLines(LineFormat):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._layout = layout_cache(context.stamps)
-        self._decode = json.JSONDecoder(parse_constant=str).raw_decode
 
     def parse(self, line: str) -> list[Packet] | None:
         if line[0] != "{":
             return None
-        try:
-            fields, end = self._decode(line)
-        except (ValueError, RecursionError):
-            raise BadPacket("broken JSON") from None
-        if end < len(line) and line[end:] != ",":
-            raise BadPacket("broken JSON")
+        fields = json_object(line)
         values = tuple(fields.values())
         if "[" not in line and line.find("{", 1) < 0:
             return self._layout(tuple(fields)).packets(values)

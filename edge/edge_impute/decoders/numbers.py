@@ -7,6 +7,7 @@ from ..errors import BadPacket
 
 FAILED_READS = frozenset(
     {"nan", "-nan", "inf", "-inf", "infinity", "-infinity", "ovf", "null", "none", "err", "error"}
+    | {"unavailable", "unknown"}  # Home Assistant's
 )
 UNITS = r"%(?:RH)?|[°*]?[CF]|°|K|[hk]?Pa|mbar|m?[VA]|k?Wh?|lu?x|ppm|dBm?|[cm]m|m/s|km/h"
 _ABSENT = frozenset({"", "-", "--", "?", "na", "n/a", "#n/a"})
@@ -28,7 +29,7 @@ class Numbers:
     """Reads one source's numbers, remembering its decimal mark so that 1,234 is never guessed at."""
 
     def __init__(self, mark: str | None = ".") -> None:
-        self._mark = mark
+        self.mark = mark
 
     def read(self, field: object) -> float | str | None:
         if type(field) is not str:
@@ -37,7 +38,7 @@ class Numbers:
             if isinstance(field, int | float) and abs(field) <= 1.7976931348623157e308:
                 return field + 0  # a Boolean becomes 0 or 1
             return str(field).lower()[:40]
-        if self._mark == "." and (plain := _PLAIN(field)):
+        if self.mark == "." and (plain := _PLAIN(field)):
             return float(field) if plain.lastindex else int(field)
         text = field.strip().translate(_TYPESET)
         if text.lower() in _ABSENT:
@@ -51,8 +52,8 @@ class Numbers:
         if group and group == mark:
             return text[:40]
         if mark and not _EITHER(number):
-            self._mark = mark
-        elif mark and self._mark not in (None, mark):
+            self.mark = mark
+        elif mark and self.mark not in (None, mark):
             raise BadPacket(
                 "ambiguous number", f"{text!r} may be thousands; save without thousands separators"
             )

@@ -10,9 +10,9 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 EARLIEST_S, LATEST_S = -86400.0 * 366, 86400.0 * 365 * 1000  # 1969 to 2969
 _EPOCH = datetime(1970, 1, 1)
 _ZONE_STEP = timedelta(minutes=15)  # clocks change on the quarter hour
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d*)?(?:e[+-]?\d+)?", re.I | re.A)
-_SPELLED = re.compile(
+SPELLED = re.compile(
     r"""(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ )?
     (\d{1,4}|[a-z]{3,9}) ([-/.\ ])\ ? (\d{1,2}|[a-z]{3,9}) [-/.,\ ]{1,2} (\d{1,4})
     (?:[t_,\ ]+ (\d{1,2}) [:.] (\d\d) (?:[:.] (\d\d(?:[.,]\d+)?))?
@@ -22,7 +22,7 @@ _SPELLED = re.compile(
 
 
 def looks_like_date(text: str) -> bool:
-    return len(text) >= 8 and _SPELLED.fullmatch(text) is not None
+    return len(text) >= 8 and SPELLED.fullmatch(text) is not None
 
 
 def _unreadable(stamp: object) -> BadPacket:
@@ -36,6 +36,8 @@ class Stamps:
         self._zone = zone  # None is the machine's
         self._zone_offsets = lru_cache(maxsize=16)(self._offsets_at)
         self._order = date_order
+        self.met_local = False
+        """Whether some stamp has named no zone."""
         self._text = ""
         self._candidates = (0.0, 0.0)
         self._latest = self._before_latest = EARLIEST_S
@@ -74,7 +76,7 @@ class Stamps:
         """The earlier and the later meaning of a stamp; they differ only in a repeated hour."""
         try:
             if text[4:5] == "-" or not _NUMBER.fullmatch(text):
-                moment = self._moment(text)
+                moment = self.moment(text)
             elif len(text) in (8, 14) and text.startswith("20") and text.isdigit():
                 moment = datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
             else:
@@ -83,6 +85,7 @@ class Stamps:
                 raise ValueError(text)
             if moment.tzinfo:
                 return (moment.timestamp(),) * 2
+            self.met_local = True
             local = moment - _EPOCH
             early, late = self._zone_offsets(local // _ZONE_STEP)
             return local.total_seconds() - early, local.total_seconds() - late
@@ -104,25 +107,26 @@ class Stamps:
             )
         return _unix(number)
 
-    def _moment(self, text: str) -> datetime:
+    def moment(self, text: str) -> datetime:
+        """A date as it is written, with its zone if it names one."""
         if text[13:14] != ".":  # the library would read 18.30 as 18:00:00.3
             try:
                 return datetime.fromisoformat(text)
             except ValueError:
                 pass
-        match = _SPELLED.fullmatch(text.lower())
+        match = SPELLED.fullmatch(text.lower())
         if not match:
             raise ValueError(text)
         a, mark, b, c, hour, minute, second, half, utc, offset = match.groups("")
-        parts = dict(zip(self._order_of(a, mark, b, c, text), (a, b, c), strict=True))
-        month = _MONTHS.index(parts["m"][:3]) + 1 if parts["m"].isalpha() else int(parts["m"])
+        parts = dict(zip(self.order_of(a, mark, b, c, text), (a, b, c), strict=True))
+        month = MONTHS.index(parts["m"][:3]) + 1 if parts["m"].isalpha() else int(parts["m"])
         year = int(parts["y"])
         year += 0 if len(parts["y"]) > 2 else 2000 if year < 69 else 1900
         hours = int(hour or 0) % 12 + 12 * (half == "pm") if half else int(hour or 0)
         clock = f"{hours:02}:{minute or '00'}:{second or '00'}{offset or (utc and 'Z')}"
         return datetime.fromisoformat(f"{year:04}-{month:02}-{int(parts['d']):02}T{clock}")
 
-    def _order_of(self, a: str, mark: str, b: str, c: str, text: str) -> str:
+    def order_of(self, a: str, mark: str, b: str, c: str, text: str) -> str:
         if a.isalpha():
             return "mdy"
         if len(a) == 4:

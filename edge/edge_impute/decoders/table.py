@@ -18,8 +18,10 @@ DELIMITERS = "\t;|, "  # in order of preference: a comma inside the others' fiel
 NO_HEADER = "numbers without a usable header"
 CUT_SHORT = "cut short"
 _NUMERIC = re.compile(r"\s*[+-]?[.,]?\d").match
+_CLOCK = re.compile(r"\s*\d\d?:\d\d").match
+_UNIX = re.compile(r"1[0-9]{9}([0-9]{3}|\.[0-9]+)?").fullmatch
 _QUOTED = re.compile(r'"[^"]*"')
-_REMARKS = frozenset({"status", "state", "unit", "units", "flag", "comment", "note", "notes"})
+REMARKS = frozenset({"status", "state", "unit", "units", "flag", "comment", "note", "notes"})
 
 
 def delimiter_of(line: str) -> str:
@@ -41,38 +43,44 @@ def _may_be_a_tail(line: str) -> bool:
     return bool(_NUMERIC(line.strip(",;"))) and not looks_like_date(split_fields(line, delimiter_of(line))[0])
 
 
-class _Header:
+class Header:
     def __init__(self, names: Sequence[str], delimiter: str, context: Context) -> None:
         self.names = [name.strip() for name in names]
+        self.width = len(names)
         while self.names and not self.names[-1]:
             self.names.pop()
         self.delimiter = delimiter
         self._stamps = context.stamps
-        self._numbers = Numbers("." if delimiter == "," else None)
-        self.layout = Layout(self.names, self._stamps, self._numbers)
+        self.numbers = Numbers("." if delimiter == "," else None)
+        self.layout = Layout(self.names, self._stamps, self.numbers)
         self.keyed = self.layout.time is not None or self.layout.node is not None
 
-    def fields(self, line: str) -> list[str] | None:
-        """The line's fields, if it could be a row under this header."""
-        fields = split_fields(line, self.delimiter)
+    def fields(self, line: str, ragged: bool = False) -> list[str] | None:
+        """The line's fields, if it could be a row under this header. A `ragged` one may end early."""
+        fields, time = split_fields(line, self.delimiter), self.layout.time
+        if ragged and time is not None and time < len(fields) < len(self.names) and self.delimiter != " ":
+            fields += [""] * (len(self.names) - len(fields)) * bool(_NUMERIC(fields[time]))
         if len(fields) < len(self.names) or any(fields[len(self.names) :]):
             return None
-        time = self.layout.time
         if time is not None and fields[time].strip() == self.names[time]:  # `time,1,2` has numbers too
             return None
         if any(map(_NUMERIC, fields)) or any(field.strip().lower() in FAILED_READS for field in fields):
             return fields
-        return None
+        return fields if time is not None and looks_like_date(fields[time].strip()) else None
 
     def name_roles_from(self, fields: Sequence[str]) -> None:
-        """Where no name says so, a column of dates is the time and a column of words is the node."""
+        """Where no name says so, dates or a first column of Unix times are the time, and words the node."""
         names = list(self.names)
         cells = [
             (at, fields[at].strip()) for at in range(len(names)) if at in self.layout.values or not names[at]
         ]
         dates = [at for at, cell in cells if looks_like_date(cell)]
-        if dates and self.layout.time is None:
+        if self.layout.time is None and dates:
             names[dates[0]] = "time"
+            if dates[0] + 1 in self.layout.values and _CLOCK(fields[dates[0] + 1]):
+                names[dates[0] : dates[0] + 2] = "date", "time"
+        elif self.layout.time is None and _UNIX(fields[0]) and self.layout.node != 0:
+            names[0] = "time"
         words = [
             at
             for at, cell in cells
@@ -80,47 +88,60 @@ class _Header:
         ]
         if words and self.layout.node is None and not any("/" in name for name in names):
             names[words[0]] = "node"
-        self.layout = Layout(names, self._stamps, self._numbers)
+        self.layout = Layout(names, self._stamps, self.numbers)
 
 
 def _names_a_node(column: str, cell: str) -> bool:
     text = isinstance(Numbers().read(cell), str) and cell.lower() not in FAILED_READS
-    return text and plain_name(column) not in _REMARKS
+    return text and plain_name(column) not in REMARKS
 
 
 class Table(LineFormat):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._header: _Header | None = None
-        self._proposed: _Header | None = None
+        self._header: Header | None = None
+        self._proposed: Header | None = None
 
     def parse(self, line: str) -> list[Packet] | None:
         if self._context.maybe_cut and (self._header or self._context.columns) and _may_be_a_tail(line):
             raise BadPacket(CUT_SHORT)
+        if not (row := self.row(line)):
+            return None
+        header, fields = row
+        packets = header.layout.packets(fields)
+        self.adopt(header)
+        return packets
+
+    def row(self, line: str, ragged: bool = False) -> tuple[Header, list[str]] | None:
+        """The header that the line fits, and its fields. If they then make sense, `adopt` the header."""
         if self._context.columns and not self._header:
             columns = self._context.columns
             fitting = (each for each in DELIMITERS if len(split_fields(line, each)) == len(columns))
-            self._proposed = _Header(columns, next(fitting, max(DELIMITERS, key=line.count)), self._context)
-        if self._proposed and (fields := self._proposed.fields(line)):
+            self._proposed = Header(columns, next(fitting, max(DELIMITERS, key=line.count)), self._context)
+        if self._proposed and (fields := self._proposed.fields(line, ragged and not self._context.columns)):
             if not self._header or self._may_replace(self._header, self._proposed, line):
                 self._proposed.name_roles_from(fields)
-                packets = self._proposed.layout.packets(fields)
-                self._header, self._proposed = self._proposed, None
-                return packets
+                return self._proposed, fields
             self._proposed = None
-        if self._header and (fields := self._header.fields(line)):
-            return self._header.layout.packets(fields)
+        if self._header and (fields := self._header.fields(line, ragged)):
+            return self._header, fields
         return None
+
+    def adopt(self, header: Header) -> None:
+        if header is not self._header:
+            self._header, self._proposed = header, None
 
     def propose(self, line: str) -> bool:
         """Offers a line that no format wanted. Says whether it could be a header."""
         delimiter = delimiter_of(line)
         names = split_fields(line, delimiter)
+        if names[:1] == ["TS"] and self._proposed and self._proposed.names[0] == "TIMESTAMP":
+            return True  # the units in a Campbell TOA5 table
         numeric = sum(1 for name in names if _NUMERIC(name) and "/" not in name)
         data_like = numeric and (_NUMERIC(names[0]) or delimiter == " ")
         possible = len(names) > 1 and not data_like and not self._context.columns
         try:
-            header = _Header(names, delimiter, self._context) if possible else None
+            header = Header(names, delimiter, self._context) if possible else None
         except BadPacket:
             if self._proposed and self._proposed.keyed:  # a row of units may well repeat itself
                 return True
@@ -138,7 +159,7 @@ class Table(LineFormat):
         return False
 
     @staticmethod
-    def _may_replace(header: _Header, proposed: _Header, line: str) -> bool:
+    def _may_replace(header: Header, proposed: Header, line: str) -> bool:
         """Debug text with the right number of commas must not rename the columns."""
         if set(proposed.names) & set(header.names):
             return True
