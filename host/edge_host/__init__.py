@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .tables.lknni import LKNNImputer
+    from .tables.miec import MIECClassifier
+    from .tables.omsmvi import omsmvi
     from .tables.pca_mean import PCAMeanImputer
 
-__all__ = ["LKNNImputer", "PCAMeanImputer"]
+__all__ = ["LKNNImputer", "MIECClassifier", "PCAMeanImputer", "omsmvi"]
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "LKNNImputer": ".tables.lknni",
+    "MIECClassifier": ".tables.miec",
     "PCAMeanImputer": ".tables.pca_mean",
     "backfill": ".fill.frames",
+    "omsmvi": ".tables.omsmvi",
 }
 
 

@@ -6,16 +6,17 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from edge_host import LKNNImputer, PCAMeanImputer
+from edge_host import LKNNImputer, MIECClassifier, PCAMeanImputer
 from helpers import hide, network
 
-ESTIMATORS = [LKNNImputer(), PCAMeanImputer()]
+ESTIMATORS = [LKNNImputer(), PCAMeanImputer(), MIECClassifier(RandomForestClassifier(10))]
 imputers = pytest.mark.parametrize("imputer", [LKNNImputer, PCAMeanImputer])
 TRUTH = network(6, 120)[1]
 GIVEN = hide(TRUTH, 0.2)

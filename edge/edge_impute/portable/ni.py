@@ -1,14 +1,14 @@
 """NI with greedy ordering, as plainly as arrays allow. The C kernel is tested against this file.
 
-It compares every pair of series, so it suits the tens that a cluster head hears. ulab has no `isnan`,
-`prod`, `@`, integer-array indexing or dependable `where`, so absence is a mask of zeros and ones.
+It compares every pair of series, so it suits the tens that a cluster head hears. Absence is a mask of zeros
+and ones. The host's `omsmvi` puts the paper's other orders and estimators in place of two methods of `NI`.
 """
 
-from .arrays import np
+from .arrays import np, replace_gaps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
 
     from .arrays import Array
 
@@ -17,13 +17,12 @@ if TYPE_CHECKING:
 HISTORY = 10  # s
 RADIUS = 50.0  # δd
 THRESHOLD = 0.9  # δs
+KINDS = {"T": None, "S": None, "A": None}  # history, space and attributes, each with its normaliser h
 ROUNDING = 1e-9  # smaller differences are ties, as in the kernel
 
 
 def _sample(values: "Array") -> "Sample":
-    zeroed, present = values.copy(), np.isfinite(values) * 1.0
-    zeroed[present == 0.0] = 0.0
-    return zeroed, present
+    return replace_gaps(values, 0.0), np.isfinite(values) * 1.0
 
 
 def _squared_differences(samples: "Sequence[Sample]", count: int) -> "tuple[Array, Array]":
@@ -37,13 +36,12 @@ def _squared_differences(samples: "Sequence[Sample]", count: int) -> "tuple[Arra
     return total, shared
 
 
-def _similarity(total: "Array", shared: "Array") -> "Array":
-    """1 / (1 + h·√total / shared), with h making the largest distance 1; 0 where nothing is shared."""
+def _similarity(total: "Array", shared: "Array", h: "float | None") -> "Array":
+    """1 / (1 + h·√total / shared); 0 where nothing is shared. By default h makes the largest distance 1."""
     distance = np.sqrt(total) / np.maximum(shared, 1.0)
-    distance = distance / (np.max(distance) or 1.0)
+    distance = distance / (np.max(distance) or 1.0) if h is None else distance * h
     distance = distance * (distance >= ROUNDING)
-    neighbour = (shared > 0.0) * 1.0 * (distance <= 1 / THRESHOLD - 1 + ROUNDING)
-    similarity: Array = neighbour / (distance + 1.0)
+    similarity: Array = (shared > 0.0) * 1.0 / (distance + 1.0)
     return similarity
 
 
@@ -67,38 +65,61 @@ def weighted_mean(similarity: "Array", values: "Array") -> float:
 class NI:
     """Fills one quantity across `count` nodes. `locations` has a row per node, NaN if unknown."""
 
-    def __init__(self, count: int, locations: "Array | None" = None) -> None:
-        self._count = count
+    def __init__(
+        self,
+        count: int,
+        locations: "Array | None" = None,
+        kinds: "Mapping[str, float | None]" = KINDS,
+        history: int = HISTORY,
+        radius: float = RADIUS,
+        threshold: float = THRESHOLD,
+    ) -> None:
+        self._count, self._kinds, self._length, self._threshold = count, kinds, history, threshold
         self._history: list[Sample] = []
-        self._last = np.zeros(count)
+        self._last = np.full(count, np.nan)
         self._space = np.zeros((count, count))
-        if locations is not None:
+        if locations is not None and "S" in kinds:
             axes = [_sample(locations[:, axis].copy()) for axis in range(locations.shape[1])]
             total, shared = _squared_differences(axes, count)
-            near = total <= RADIUS * RADIUS
-            self._space = _similarity(total * near, shared * near)
+            near = total <= radius * radius
+            self._space = _similarity(total * near, shared * near, kinds["S"])
 
     def step(self, row: "Array", due: "Sequence[int]", attributes: "Sequence[Array]" = ()) -> "Array":
         """A copy of `row` with the series in `due` filled.
 
-        `due` ascends, and each has had a reading before. `attributes` are the nodes' other quantities
-        as measured in this epoch, one array each.
+        `due` ascends. `attributes` are the nodes' other quantities as measured in this epoch, one array each.
+        With no neighbour, a series gets its last value, or else the mean of this epoch's readings.
         """
         filled = row.copy()
         values, present = _sample(row)
         if due:
+            mean = weighted_mean(present, values) if np.any(present) else np.nan
             similarity = self._space
-            for samples in (self._history, [_sample(each) for each in attributes]):
-                similarity = np.maximum(similarity, _similarity(*_squared_differences(samples, self._count)))
+            for kind, samples in (("T", self._history), ("A", [_sample(each) for each in attributes])):
+                if kind in self._kinds:
+                    total, shared = _squared_differences(samples, self._count)
+                    similarity = np.maximum(similarity, _similarity(total, shared, self._kinds[kind]))
+            graph = similarity * (similarity >= self._threshold / (1 + self._threshold * ROUNDING))
             doubt = np.ones(self._count)
             for k in range(self._count):
                 if present[k]:
-                    doubt *= 1.0 - similarity[k]
-            for i in greedy_order(similarity, doubt, due):
-                weights = similarity[i] * present
-                filled[i] = values[i] = weighted_mean(weights, values) if np.any(weights) else self._last[i]
-                present[i] = 1.0
-        self._last = values + (1.0 - present) * self._last
+                    doubt *= 1.0 - graph[k]
+            for i in self._order(graph, doubt, due):
+                fill = self._estimate(i, similarity[i] * present, graph[i] * present, values)
+                for value in (fill, self._last[i], mean):
+                    if value == value:
+                        filled[i] = values[i] = value
+                        present[i] = 1.0
+                        break
+        known = present == 1.0
+        self._last[known] = values[known]
         self._history.append((values, present))
-        del self._history[:-HISTORY]
+        del self._history[: -self._length]
         return filled
+
+    def _order(self, graph: "Array", doubt: "Array", due: "Sequence[int]") -> "Iterable[int]":
+        return greedy_order(graph, doubt, due)
+
+    def _estimate(self, series: int, similar: "Array", neighbours: "Array", values: "Array") -> float:
+        """`similar` is Sim to each series with a value, and `neighbours` the same where it is at least δs."""
+        return weighted_mean(neighbours, values) if np.any(neighbours) else np.nan

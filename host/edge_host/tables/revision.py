@@ -1,0 +1,54 @@
+"""MIEC's revision: a fill becomes the mean over the rows of its own class in a ball round its row."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import pairwise_distances_chunked
+from sklearn.neighbors import BallTree
+from sklearn.utils import gen_batches
+
+from .columns import Matrix
+
+PURITY = 0.8
+_CELLS = 1 << 20  # distances held at once
+_ROUNDING = 1e-9  # a row at the rim is inside
+
+
+def first_radius(rows: Matrix) -> float:
+    """R0: the mean distance between two rows."""
+    chunks = pairwise_distances_chunked(rows, working_memory=max(8 * max(_CELLS, len(rows)) / 2**20, 1))
+    return float(sum(each.sum() for each in chunks)) / max(len(rows) * (len(rows) - 1), 1)
+
+
+def donors(distances: Matrix, alike: NDArray[np.bool_], radius: float, steps: int, purity: float) -> Any:
+    """Which of the rows in a ball remain, once it has shrunk towards the nearest one of the centre's class.
+
+    If that one lies outside, the radius would only ever approach it from below, and none remains.
+    """
+    theirs, others = distances[alike], distances[~alike]
+    nearest = theirs.min(initial=radius)
+    for _ in range(steps):
+        theirs, others = theirs[theirs <= radius + _ROUNDING], others[others <= radius + _ROUNDING]
+        if len(theirs) >= purity * (len(theirs) + len(others)):
+            break
+        radius = (radius + nearest) / 2
+    return alike & (distances <= radius + _ROUNDING)
+
+
+def revised(rows: Matrix, gaps: NDArray[np.bool_], labels: NDArray[Any], purity: float = PURITY) -> Matrix:
+    """It reads the labels, so `rows` must be training rows only. They are left as they are."""
+    if not gaps.any():
+        return rows
+    result, wanting = rows.copy(), np.flatnonzero(gaps.any(axis=1))
+    tree, radius, steps = BallTree(rows), first_radius(rows), math.ceil(math.log2(len(rows)))
+    for batch in gen_batches(len(wanting), max(_CELLS // len(rows), 1)):
+        balls = tree.query_radius(rows[wanting[batch]], radius + _ROUNDING, return_distance=True)
+        for i, members, distances in zip(wanting[batch], *balls, strict=True):
+            others = members != i
+            members = members[others]
+            members = members[donors(distances[others], labels[members] == labels[i], radius, steps, purity)]
+            if len(members):
+                result[i, gaps[i]] = rows[members[:, None], gaps[i]].mean(axis=0)
+    return result
