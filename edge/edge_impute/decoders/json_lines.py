@@ -5,7 +5,7 @@ Nested values get dotted names: `{"bme": {"temperature": 21.5}}` is `bme.tempera
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from ..errors import BadPacket
 from ..records import Packet
@@ -20,13 +20,12 @@ _decode = json.JSONDecoder(parse_constant=str).raw_decode
 def json_object(line: str) -> dict[str, Any]:
     """Of a line that starts with a brace."""
     try:
-        fields: dict[str, Any]
         fields, end = _decode(line)
     except (ValueError, RecursionError):
         raise BadPacket("broken JSON") from None
     if end < len(line) and line[end:] != ",":
         raise BadPacket("broken JSON")
-    return fields
+    return cast("dict[str, Any]", fields)
 
 
 class JsonLines(LineFormat):

@@ -72,7 +72,8 @@ class Layout:
         if self.time is not None:
             offset = _OFFSET.search(names[self.time])
             self._offset = offset[1] if offset else "Z" * ("utc" in names[self.time].lower())
-        self._quantity = self._flag = None
+        self._quantity: int | None = None
+        self._flag: int | None = None
         self._parts: list[tuple[int, str]] = []  # of a node's name that takes several columns, with joints
         if "_time" in names and "_field" in names:
             self._claim_influx(names)
@@ -82,6 +83,8 @@ class Layout:
         if self._flag is not None and self._value is not None:
             self.marks.setdefault(self._value, (self._flag, names.index("raw") if "raw" in names else None))
         self.values = list(self._unclaimed)
+        self.naming = {self.node, self._quantity, *(at for at, _ in self._parts)}
+        """The columns that say whose readings a row holds."""
 
         self._columns: dict[str | None, dict[str, int]] = {}  # by the node that the column's name gives
         for at in self.values:
@@ -90,9 +93,13 @@ class Layout:
                 raise BadPacket("name used twice", repr(names[at]))
 
     def _claim_marks(self, names: Sequence[str]) -> dict[int, tuple[int, int | None]]:
-        places = {name.lstrip("'").lower(): at for at, name in enumerate(names)}
+        bare = [name.lstrip("'") for name in names]
+        places = {name.lower(): at for at, name in enumerate(bare)} | {
+            name: at for at, name in enumerate(bare)
+        }
         marks = {}
-        for name, at in places.items():
+        for at, name in enumerate(bare):
+            name = name if name + FLAG_SUFFIX in places else name.lower()
             if name.endswith((FLAG_SUFFIX, RAW_SUFFIX)):
                 del self._unclaimed[at]
             elif name + FLAG_SUFFIX in places:
@@ -167,7 +174,9 @@ class Layout:
         """Empty if there is nothing to pass on: every cell is blank, or is an earlier fill."""
         node, quantity = self.subject(fields)
         if self.marks:
-            fills = [at for at, (flag, _) in self.marks.items() if str(fields[flag]).strip().lower() in OUR_OWN]
+            fills = [
+                at for at, (flag, _) in self.marks.items() if str(fields[flag]).strip().lower() in OUR_OWN
+            ]
             fields = ["" if at in fills else field for at, field in enumerate(fields)] if fills else fields
         packets = []
         read, wordy, usable = self._read, False, False

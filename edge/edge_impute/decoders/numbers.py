@@ -10,7 +10,7 @@ FAILED_READS = frozenset(
     | {"unavailable", "unknown"}  # Home Assistant's
 )
 UNITS = r"%(?:RH)?|[°*]?[CF]|°|K|[hk]?Pa|mbar|m?[VA]|k?Wh?|lu?x|ppm|dBm?|[cm]m|m/s|km/h"
-_ABSENT = frozenset({"", "-", "--", "?", "na", "n/a", "#n/a"})
+ABSENT = frozenset({"", "-", "--", "?", "na", "n/a", "#n/a"})
 _TYPESET = {0x2212: "-"} | {code: chr(code - 0xFEE0) for code in range(0xFF0B, 0xFF1A)}  # minus, full width
 _STATES = {"true": 1, "false": 0}
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?").fullmatch
@@ -41,7 +41,7 @@ class Numbers:
         if self.mark == "." and (plain := _PLAIN(field)):
             return float(field) if plain.lastindex else int(field)
         text = field.strip().translate(_TYPESET)
-        if text.lower() in _ABSENT:
+        if text.lower() in ABSENT:
             return None
         if text.lower() in _STATES:
             return _STATES[text.lower()]

@@ -142,11 +142,13 @@ class Stamps:
         return self._order
 
 
+def per_second(number: float) -> int:
+    """Unix time in seconds, or milli-, micro- or nanoseconds: from 1973 on, the size tells which."""
+    size = abs(number)
+    return 1 if size < 1e11 else 10**3 if size < 1e14 else 10**6 if size < 1e17 else 10**9
+
+
 def _unix(number: float) -> float:
-    """Seconds, or milli-, micro- or nanoseconds: from 1973 on, the size tells which."""
-    for limit, per_second in ((1e11, 1), (1e14, 10**3), (1e17, 10**6), (1e20, 10**9)):
-        if abs(number) < limit:
-            if EARLIEST_S <= (seconds := number / per_second) < LATEST_S:
-                return seconds
-            break
+    if abs(number) < 1e20 and EARLIEST_S <= (seconds := number / per_second(number)) < LATEST_S:
+        return seconds
     raise _unreadable(number)

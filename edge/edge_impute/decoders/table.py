@@ -135,8 +135,10 @@ class Table(LineFormat):
         """Offers a line that no format wanted. Says whether it could be a header."""
         delimiter = delimiter_of(line)
         names = split_fields(line, delimiter)
-        if names[:1] == ["TS"] and self._proposed and self._proposed.names[0] == "TIMESTAMP":
-            return True  # the units in a Campbell TOA5 table
+        if names[:1] == ["TOA5"] or (
+            names[:1] == ["TS"] and self._proposed and self._proposed.names[0] == "TIMESTAMP"
+        ):
+            return True  # the lines above and below the names in a Campbell logger's table
         numeric = sum(1 for name in names if _NUMERIC(name) and "/" not in name)
         data_like = numeric and (_NUMERIC(names[0]) or delimiter == " ")
         possible = len(names) > 1 and not data_like and not self._context.columns

@@ -60,7 +60,8 @@ _KINDS = {
     r"volt(age|s)?|vrms|frequency|factor": UNKNOWN,
     r"energy|k?wh|total|count(er)?|pulses?|pulse ?count|volume$|odometer|meter|consumption": COUNTER,
     r"rain(fall)?|[a-z]*rain(in|mm)|precip(itation)?": RAIN,
-    r"door|contact|switch|relay|open|motion|occupancy|presence|tripped|armed|lock|dio|leak|tamper": Kind(StandIn.HOLD),
+    r"door|contact|switch|relay|open|motion|occupancy|presence": Kind(StandIn.HOLD),
+    r"tripped|armed|lock|dio|leak|tamper": Kind(StandIn.HOLD),
     r"light|lux|illuminance|par|uvi?|wind$|wind ?(speed|avg|max)|gust": Kind(traits=Trait.JUMPY, floor=0),
     r"solar|radiation|irradiance": Kind(traits=Trait.JUMPY),
 }

@@ -1,0 +1,139 @@
+"""`edge-host backfill`."""
+
+import argparse
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+import edge_host
+from edge_impute.errors import UserError
+
+from ..files import output
+from ..files.archive import Archive
+from ..files.atomic import atomic_path, refuse_to_overwrite
+from ..files.edits import Edits
+from ..files.formats import by_ending, find_files
+from ..files.load import NoTimes
+from ..files.records import Records
+from ..files.sheets import Source
+from ..fill.methods import METHODS
+from ..fill.plan import BLOCK_CELLS
+from ..trust.summary import Summary
+from . import reading, report
+
+_TABLE_METHODS = {"auto": "LKNNImputer", "lknni": "LKNNImputer", "pca-mean": "PCAMeanImputer"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "-o",
+        "--out",
+        required=True,
+        help="a file, whose ending gives its format; a folder; or - for standard output",
+    )
+    add(
+        "--tidy",
+        action="store_true",
+        help="write the gateway's records, with intervals, not the input's layout",
+    )
+    add("--method", choices=METHODS, default="auto", help="default: %(default)s")
+    add(
+        "--report",
+        metavar="PAGE.html",
+        help="also write a page that shows the fills and their measured error",
+    )
+    reading.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    files = find_files(args.inputs, Path(args.out))
+    many = len(files) > 1 or Path(args.inputs[0]).is_dir()
+    targets = output.targets(files, args.out, many, args.tidy)
+    one_file = len(set(targets.values())) == 1
+    written = list(targets.values())[: 1 if one_file else None] + [
+        Path(each) for each in [args.report] if each
+    ]
+    refuse_to_overwrite(written, [*files, *(Path(each) for each in [args.locations] if each)])
+    sources = [reading.source(path, args) for path in files]
+    try:
+        _fill_network(sources, targets, one_file, args)
+    except NoTimes:
+        if many:
+            raise
+        _fill_table(replace(sources[0], timeless=True), written[0], args)
+
+
+def _fill_network(
+    sources: list[Source], targets: dict[Path, Path], one_file: bool, args: argparse.Namespace
+) -> None:
+    target = next(iter(targets.values()))
+    # What doesn't fit in memory goes beside the output, as the system's temporary folder may be memory too.
+    folder = (
+        next(each for each in target.resolve().parents if each.is_dir())
+        if target.is_file() or (not target.exists() and args.out != "-")
+        else None
+    )
+    bar, summary = reading.Bar(), Summary()
+    with ExitStack() as stack:
+        page_path = stack.enter_context(atomic_path(args.report)) if args.report else None
+        archive = stack.enter_context(Archive(sources, folder, report))
+        network = reading.surveyed(archive, args, folder, bar, stack)
+        tidy = args.tidy or (one_file and all(part.is_record for part in archive.loaded.parts))
+        if not tidy and one_file and len(archive.sources) > 1 and not output.fit_in_one(archive):
+            report(
+                "the files can't share a header, so the output is tidy; give a folder to keep their layouts"
+            )
+            tidy = True
+        records = stack.enter_context(
+            closing(Records(list(archive.loaded.notes), network.tracks.cuts(BLOCK_CELLS), folder))
+        )
+        edits = stack.enter_context(closing(Edits(archive.loaded, folder)))
+        page = None
+        if page_path:
+            from ..trust.page import Page
+
+            page = Page(
+                network,
+                ", ".join(Path(each).resolve().name for each in args.inputs[:3])
+                + " and more" * (len(args.inputs) > 3),
+                archive.wall_clock,
+            )
+        for series, cells in network.filled():
+            summary.add(series, cells)
+            records.add(series.name, cells) if tidy else edits.add(series, cells)
+            if page:
+                page.add(series, cells)
+        if page and page_path:
+            page_path.write_text(page.html(summary), "utf-8")
+        if tidy:
+            with atomic_path(target) as path:
+                records.write(path, by_ending(target) or "text", lambda done: bar("writing", done))
+        else:
+            output.write_layouts(archive, edits, targets, lambda done: bar("writing", done))
+    for line in summary.lines():
+        report(line)
+
+
+def _fill_table(source: Source, target: Path, args: argparse.Namespace) -> None:
+    from ..files.plain import read_table, write_table
+
+    given = read_table(source)
+    needs_times = "--tidy" if args.tidy else "--report" if args.report else f"--method {args.method}"
+    if args.tidy or args.report or args.method not in _TABLE_METHODS:
+        raise UserError(
+            f"{source.path} has no column of times, which {needs_times} needs; name one with --columns"
+        )
+    try:
+        filled = getattr(edge_host, _TABLE_METHODS[args.method])().fit_transform(given)
+    except ValueError as error:
+        raise UserError(f"{source.path}: {error}") from None
+    write_table(source, given, filled, target)
+    gaps, left = int(given.isna().sum().sum()), int(filled.isna().sum().sum())
+    report(
+        f"no column of times, so it was filled as a plain table, by {args.method.replace('auto', 'lknni')}"
+    )
+    report(
+        f"{given.size - gaps} measured, {gaps - left} filled, {left} left empty"
+        + " in empty columns" * bool(left)
+    )

@@ -1,0 +1,35 @@
+"""`edge-host evaluate`."""
+
+import argparse
+from contextlib import ExitStack
+
+from edge_impute.errors import UserError
+
+from ..files.archive import Archive
+from ..files.formats import find_files
+from ..fill.methods import METHODS
+from ..trust.ranking import ranking
+from ..trust.trial import trial
+from . import reading, report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--method", dest="methods", action="append", choices=METHODS, help="may be repeated (default: all)"
+    )
+    parser.set_defaults(method="auto")
+    reading.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    methods = list(dict.fromkeys(args.methods or METHODS))
+    sources = [reading.source(path, args) for path in find_files(args.inputs)]
+    with ExitStack() as stack:
+        archive = stack.enter_context(Archive(sources, None, report))
+        network = reading.surveyed(archive, args, None, reading.Bar(), stack)
+        scores = trial(network, methods)
+    if not scores.cells.any():
+        raise UserError("nothing to test: that takes 24 readings of a series that varies and is no counter")
+    print(ranking(scores, network.tracks.series, methods))
+    hidden = scores.cells[0].sum(axis=1)
+    report(f"{hidden.sum():.0f} readings of {(hidden > 0).sum()} series were hidden; lower is better")

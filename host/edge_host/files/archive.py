@@ -1,0 +1,130 @@
+"""Some files as one network: which sheets' columns are the same series."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from edge_impute.errors import UserError
+from edge_impute.records import LONE_NODE
+
+from ..fill.cells import Cells, Times
+from .dates import ORDER_NAMES, settle_date_orders
+from .load import Loaded, NoTimes
+from .sheets import Source
+
+NO_SERIES = -1
+
+
+class Archive:
+    def __init__(self, sources: list[Source], folder: Path | None, notice: Callable[[str], None]) -> None:
+        self.sources, self.loaded, self._notice = sources, Loaded(folder, notice), notice
+        self.number = np.zeros(0, np.int32)
+        """For each sheet's series, its number in the network; none for a column of words or of nothing."""
+        self.named_by_file = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.loaded.close()
+
+    def load(self, progress: Callable[[int], None] = lambda cells: None) -> None:
+        given = [source.date_order for source in self.sources]
+        settle_date_orders(self.sources)
+        for order in {source.date_order for source in self.sources} - {None, *given}:
+            self._notice(f"dates are read as {ORDER_NAMES[str(order)]}")
+        timeless = {}
+        for source in self.sources:
+            try:
+                for cells in self.loaded.read(source):
+                    progress(cells)
+            except NoTimes as error:
+                timeless[source.path] = error
+        if len(timeless) == len(self.sources):
+            raise next(iter(timeless.values()))
+        for cause in timeless.values():
+            self._notice(f"left out: {cause}")
+        self.sources = [source for source in self.sources if source.path not in timeless]
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        ends = [end for part in self.loaded.parts for end in part.extent or ()]
+        return min(ends), max(ends)
+
+    @property
+    def wall_clock(self) -> bool:
+        return any(part.sheet.stamps.met_local and not part.source.zone for part in self.loaded.parts)
+
+    def some_times(self) -> list[Times]:
+        """The times of the first rows of a few subjects."""
+        part = max(self.loaded.parts, key=lambda each: len(each.subjects))
+        rows = self.loaded.rows.read(part.first_row, min(part.rows, 1 << 14))
+        return [rows["time"][rows["subject"] == subject] for subject in range(min(len(part.subjects), 16))]
+
+    def series(self) -> Iterator[tuple[tuple[str, str], Cells, float]]:
+        """Each one's name and cells, and the share of them all that has then been given."""
+        groups, failed, count = self._groups(), self.loaded.failed_reads(), 0
+        self.number = np.full(len(self.loaded.names), NO_SERIES, np.int32)
+        for place, (name, members) in enumerate(groups.items(), 1):
+            cells = np.concatenate([self.loaded.cells.take(each) for each in members])
+            numbers, notes = ~np.isnan(cells["value"]), cells["note"][cells["note"] > 0]
+            words = len(notes) - failed[notes].sum()
+            if words > 4 * numbers.sum() or not (len(notes) or numbers.any()):
+                continue
+            _refuse_a_mixture(name, cells[numbers])
+            self.number[members] = count
+            count += 1
+            yield name, cells, place / len(groups)
+        self.loaded.cells.close()
+        if not count:
+            raise UserError(f"{self.sources[0].path} holds no numbers")
+
+    def _groups(self) -> dict[tuple[str, str], list[int]]:
+        """Sheets that name no node are one logger's if they follow each other, and else each its own."""
+        names = self.loaded.names
+        extents, owners = defaultdict(list), {}
+        for part in self.loaded.parts:
+            for series in (each for row in part.series for each in row if names[each][0] == LONE_NODE):
+                if part.extent and part.sheet.layout.node is None:
+                    extents[names[series][1]].append(part.extent)
+                    owners[series] = part
+        self.named_by_file = any(
+            2 * (min(a[1], b[1]) - b[0]) > max(a[1] - a[0], b[1] - b[0])
+            for each in extents.values()
+            for a, b in pairwise(sorted(each))
+        )
+        titles = self._titles() if self.named_by_file else {}
+        groups = defaultdict(list)
+        for series, (node, quantity) in enumerate(names):
+            groups[titles[id(owners[series])] if titles and series in owners else node, quantity].append(
+                series
+            )
+        return groups
+
+    def _titles(self) -> dict[int, str]:
+        """The file's name, or its path if two share a name; and the tab's, if the file has several."""
+        stems = {each.path: Path(each.path.name.removesuffix(".gz")).stem for each in self.sources}
+        if len(set(stems.values())) < len(stems):
+            stems = {path: str(path) for path in stems}
+        tabs = Counter(path for path, _ in {(part.source.path, part.tab) for part in self.loaded.parts})
+        titles = {}
+        for part in self.loaded.parts:
+            stem, tabbed = stems[part.source.path], tabs[part.source.path] > 1
+            titles[id(part)] = stem if not tabbed else f"{stem}:{part.tab}" if len(stems) > 1 else part.tab
+        return titles
+
+
+def _refuse_a_mixture(name: tuple[str, str], readings: Cells) -> None:
+    """Many different values under one stamp mean that some column tells sensors apart."""
+    sample = readings[: 1 << 16]
+    sample = sample.take(np.argsort(sample["time"], kind="stable"))
+    clashes = (np.diff(sample["time"]) == 0) & (np.diff(sample["value"]) != 0)
+    if clashes.sum() > max(0.3 * len(sample), 5):
+        raise UserError(
+            f"{'/'.join(name)} has several different readings at most of its times; if more columns tell the"
+            " sensors apart, call each `node`, as in --columns time,node,node,temperature"
+        )

@@ -1,0 +1,87 @@
+"""Which module reads or writes a file, and which files a command was given."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from edge_impute.errors import BadPacket, UserError
+
+from .json_lines import is_json
+from .sheets import Batch, Page, Source
+
+# By ending, before any `.gz`. The modules load on first use, as their libraries are slow to import.
+FORMATS = {
+    "text": ".csv .tsv .txt .dat .log",
+    "json_lines": ".jsonl .ndjson .json",
+    "parquet": ".parquet .pq",
+    "workbook": ".xlsx .xlsm",
+}
+_UNREAD = (".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".feather", ".h5", ".nc", ".pkl")
+
+
+class Format(Protocol):
+    def read(self, source: Source, verbatim: bool) -> Iterator[Batch]: ...
+
+    def write(self, path: Path, pages: Iterable[Page], like: Source | None) -> None:
+        """`like` is the file of this format that the pages were read from, if they were."""
+
+
+def by_ending(path: Path) -> str | None:
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    name = next((name for name, endings in FORMATS.items() if ending in endings.split()), None)
+    return None if path.suffix.lower() == ".gz" and name in ("parquet", "workbook") else name
+
+
+def check_ending(path: Path) -> None:
+    if path.name.lower().endswith((*_UNREAD, ".parquet.gz", ".xlsx.gz")):
+        raise UserError(f"{path}: use CSV or JSON lines, gzipped or not, Parquet or xlsx")
+
+
+def format_of(source: Source) -> str:
+    name = by_ending(source.path)
+    return name if name in ("parquet", "workbook") else "json_lines" if is_json(source) else "text"
+
+
+def module(name: str) -> Format:
+    return cast(Format, import_module(f".{name}", __package__))
+
+
+def batches(source: Source, verbatim: bool = False) -> Generator[Batch, None, None]:
+    try:
+        yield from module(format_of(source)).read(source, verbatim)
+    except OSError as error:
+        raise UserError(f"cannot read {source.path}: {error.strerror or error}") from None
+    except BadPacket as bad:
+        raise UserError(f"{source.path}: {bad}") from None
+
+
+def find_files(paths: Sequence[str], output: Path | None = None) -> dict[Path, Path]:
+    """Each file, and its path within the folder that it was found in."""
+    found: dict[Path, tuple[Path, Path]] = {}
+    for path in map(Path, paths):
+        if path.is_dir():
+            files = {each: each.relative_to(path) for each in _files_in(path, output)}
+        elif path.is_file():
+            check_ending(path)
+            files = {path: Path(path.name)}
+        else:
+            stream = path.exists() or path.name == "-"
+            raise UserError(
+                f"cannot read {path}: {'it must be a file, not a stream' if stream else 'no such file'}"
+            )
+        if not files:
+            raise UserError(f"{path} holds no CSV, JSON lines, Parquet or xlsx files")
+        found |= {each.resolve(): (each, within) for each, within in files.items()}
+    return dict(found.values())
+
+
+def _files_in(folder: Path, output: Path | None) -> Iterator[Path]:
+    """Hidden files, Excel's locks and the output's own folder are passed over."""
+    for each in sorted(folder.iterdir()):
+        if each.name.startswith((".", "~$")):
+            continue
+        if each.is_file() and by_ending(each):
+            yield each
+        elif each.is_dir() and not each.is_symlink() and not (output and output.resolve() == each.resolve()):
+            yield from _files_in(each, output)

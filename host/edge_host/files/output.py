@@ -1,0 +1,89 @@
+"""Where the filled network goes, and in what layout."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from edge_impute.errors import UserError
+
+from .archive import Archive
+from .atomic import atomic_path
+from .edits import Edits
+from .formats import batches, by_ending, check_ending, format_of, module
+from .rewrite import Rewriter
+from .sheets import Page, Source
+
+
+def targets(files: dict[Path, Path], output: str, many: bool, tidy: bool) -> dict[Path, Path]:
+    """The output for each input: its namesake in a folder, or one file for all."""
+    path = Path(output)
+    check_ending(path)
+    if output != "-" and (path.is_dir() or output.endswith("/") or (many and not tidy and not path.suffix)):
+        if tidy:
+            raise UserError(f"--tidy writes one file, but {output} is a folder")
+        return {given: path / within for given, within in files.items()}
+    if not path.parent.is_dir():
+        raise UserError(f"cannot write {output}: there is no folder {path.parent}")
+    return dict.fromkeys(files, path)
+
+
+def fit_in_one(archive: Archive) -> bool:
+    """Whether the sheets can simply follow each other under one header."""
+    shapes = {
+        (tuple(part.sheet.names), part.sheet.delimiter, part.source.date_order)
+        for part in archive.loaded.parts
+    }
+    return len(shapes) == 1 and not archive.named_by_file
+
+
+def write_layouts(
+    archive: Archive, edits: Edits, outputs: dict[Path, Path], progress: Callable[[float], None]
+) -> None:
+    """No file appears until all are written."""
+    grouped: dict[Path, list[Source]] = {}
+    for source in archive.sources:
+        grouped.setdefault(outputs[source.path], []).append(source)
+    with ExitStack() as stack:
+        for target, sources in grouped.items():
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise UserError(f"cannot make {target.parent}: {error.strerror}") from None
+            given = format_of(sources[0])
+            same_ending = by_ending(target) in (None, by_ending(sources[0].path))
+            wanted = given if same_ending else str(by_ending(target))
+            like = sources[0] if wanted == given else None
+            pages = _pages(archive, edits, sources, wanted, like is not None, progress)
+            module(wanted).write(stack.enter_context(atomic_path(target)), pages, like)
+
+
+def _pages(
+    archive: Archive,
+    edits: Edits,
+    sources: list[Source],
+    wanted: str,
+    same: bool,
+    progress: Callable[[float], None],
+) -> Iterator[Page]:
+    loaded, verbatim = archive.loaded, same and wanted == "text"
+    # Files that share an output share its columns too.
+    joined = [part for part in loaded.parts if part.source in sources] if len(sources) > 1 else []
+    for source in sources:
+        remembered = [(number, *each[1:]) for number, each in enumerate(loaded.batches) if each[0] is source]
+        rewriter = None
+        for place, ((number, part, first, count), batch) in enumerate(
+            zip(remembered, batches(source, verbatim), strict=False)
+        ):
+            if len(batch.rows) != count:
+                raise UserError(f"{source.path} changed while it was being filled; run this again")
+            if not part:
+                yield Page([], [], set(), batch.as_asides(), batch.sheet, batch.tab)
+                continue
+            if not rewriter or rewriter.part is not part:
+                rewriter = Rewriter(part, joined or [part], archive, edits, verbatim, wanted != "json_lines")
+            last = place + 1 == len(remembered) or remembered[place + 1][1] is not part
+            page = rewriter.page(batch, loaded.rows.read(first, count), first, edits.take(number), last)
+            if source is not sources[0]:
+                page.asides = [aside for aside in page.asides if aside.place]
+            yield page
+            progress((first + count) / loaded.rows.size)

@@ -1,0 +1,80 @@
+"""The filled series as the gateway's records, in order of time."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from edge_impute.decoders.layout import RECORD
+from edge_impute.records import FLAG_NAMES, Flag, Record, make_record
+from edge_impute.sinks import ROW_FORMATS
+
+from ..fill.cells import FILLED_CELL, IDLE, SECOND, Cells, Times
+from ..fill.shelf import Shelf
+from .formats import module
+from .sheets import BATCH_ROWS, Aside, Page
+from .text import opened
+
+_ROW_FORMATS = {"text": "csv", "json_lines": "jsonl"}
+
+
+class Records:
+    """`cuts` are times that part the records into lots which fit in memory."""
+
+    def __init__(self, notes: list[str], cuts: Times, folder: Path | None) -> None:
+        self._notes, self._cuts, self._shelf = notes, cuts, Shelf(FILLED_CELL, folder)
+        self._names: list[tuple[str, str]] = []
+        self._count = 0
+
+    def add(self, name: tuple[str, str], cells: Cells) -> None:
+        cells = cells[cells["flag"] != IDLE]
+        self._names.append(name)
+        self._shelf.add(np.searchsorted(self._cuts, cells["time"]), cells)
+        self._count += len(cells)
+
+    def close(self) -> None:
+        self._shelf.close()
+
+    def write(self, path: Path, format_name: str, progress: Callable[[float], None]) -> None:
+        if format_name not in _ROW_FORMATS:
+            module(format_name).write(path, self._pages(progress), None)
+            return
+        row_format = ROW_FORMATS[_ROW_FORMATS[format_name]]()
+        with opened(path, "at") as file:
+            file.write(row_format.header)
+            for records in self._lots(progress):
+                file.write("".join(row_format.rows(records)))
+
+    def _lots(self, progress: Callable[[float], None]) -> Iterator[list[Record]]:
+        done = 0
+        for key in self._shelf.keys():  # noqa: SIM118
+            cells = self._shelf.take(key)
+            order = np.argsort(cells["time"], kind="stable")
+            for start in range(0, len(cells), BATCH_ROWS):
+                yield self._records(cells.take(order[start : start + BATCH_ROWS]))
+            done += len(cells)
+            progress(done / self._count)
+
+    def _records(self, cells: Cells) -> list[Record]:
+        records, names, flags = [], self._names, tuple(Flag)
+        for time, value, _, note, flag, low, high, code, series in cells.tolist():
+            value = None if flag == Flag.MISSING else _plain(value)
+            interval = (low, high) if flag == Flag.FILLED else (None, None)
+            raw = self._notes[note] if note else repr(_plain(code)) if code == code else None
+            records.append(make_record((time / SECOND, *names[series], value, flags[flag], *interval, raw)))
+        return records
+
+    def _pages(self, progress: Callable[[float], None]) -> Iterator[Page]:
+        header = [Aside(0, RECORD)]
+        for records in self._lots(progress):
+            rows = [
+                [datetime.fromtimestamp(time, UTC), node, quantity, value, FLAG_NAMES[flag], *rest]
+                for time, node, quantity, value, flag, *rest in records
+            ]
+            yield Page(RECORD, rows, {3, 5, 6}, header)
+            header = []
+
+
+def _plain(value: float) -> float:
+    return int(value) if value.is_integer() and abs(value) < 1e15 else value

@@ -1,0 +1,1 @@
+"""Filling with hindsight. `network.py` is the way through; nothing here knows about files."""

@@ -1,0 +1,154 @@
+"""Kriging at every time scale at once.
+
+The series are one Gaussian process, described by a covariance matrix for each band of frequencies. The
+matrices are complex, so one series may lead another. A fill is the process' mean given every reading,
+found by conjugate gradients, at two Fourier transforms a step. The matrices are learned by stochastic
+EM: draw the gaps from the present model, and estimate the next from the completed series.
+"""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+from scipy.linalg import lapack
+from scipy.ndimage import uniform_filter1d
+
+from ..grid import Indices, Mask, Singles, bridged
+
+Waves = NDArray[Any]  # of complex64
+_SEAM = 8  # unknown steps that join the end to the start, as the transform takes time for a circle
+_HARMONICS = 4  # of the day
+_RIDGE = 0.04  # of a series' variance
+_DRAW_STEPS, _FILL_STEPS = 8, 20  # of conjugate gradients; more cost time and gain little
+
+
+def _bands(count: int, narrowest: int, ratio: float) -> Indices:
+    edges = [0]
+    while edges[-1] < count:
+        edges.append(max(edges[-1] + narrowest, int(edges[-1] * ratio)))
+    if len(edges) > 2 and count - edges[-2] < (edges[-1] - edges[-2]) / 2:
+        edges.pop()
+    return np.array([*edges[:-1], count])
+
+
+class Spectrum:
+    """`lead` is how much of the matrices' imaginary part is believed, and `spill` how much a band borrows
+    from the next."""
+
+    def __init__(self, steps: int, day: float, lead: float, spill: float) -> None:
+        self._steps, self._day, self._lead = steps, day, lead
+        self._length: int = fft.next_fast_len(steps + _SEAM, real=True)
+        frequency = np.arange(self._length // 2 + 1)
+        self._edges = _bands(len(frequency), 24, 1.6)
+        self._fine = _bands(len(frequency), 6, 1.3)
+        # The power of a series' changes is far flatter than its own, and so can be averaged over a band.
+        angle = np.pi / self._length
+        self._change = (4 * np.sin(angle * frequency) ** 2 + (8 * angle) ** 2).astype(np.float32)
+        days = self._length / day
+        self._peaks = [
+            slice(round(k * days - 0.5 - days / 40), round(k * days + 0.5 + days / 40) + 1)
+            for k in range(1, _HARMONICS + 1)
+            if days >= 3 and 2 * k < day
+        ]
+        sizes = np.diff(self._edges)
+        band = np.arange(len(sizes))
+        borrow = spill ** np.abs(band[:, None] - band) * np.sqrt(sizes)
+        self._borrow = borrow / borrow.sum(axis=1, keepdims=True) / sizes
+        self._samples = 1 / (self._borrow**2 @ sizes)
+        self._learned = False
+
+    def fill(self, values: Singles, rounds: int, rng: np.random.Generator) -> Singles:
+        """Learns for some rounds, from where it had got to, and returns the completed series."""
+        padded = np.full((len(values), self._length + 1), np.nan, np.float32)
+        padded[:, : self._steps] = values
+        lost = np.isnan(padded[:, :-1])
+        padded[:, -1] = values[np.arange(len(values)), lost.argmin(axis=1)]
+        cycle = self._cycle(bridged(padded), ~np.isnan(padded)) if self._peaks else 0
+        drawn = mean = (bridged(padded - cycle) + cycle)[:, :-1].copy()
+        if not self._learned:
+            self._estimate(drawn)
+            self._learned = True
+        for _ in range(rounds):
+            drawn = self._solve(drawn, lost, _DRAW_STEPS, self._noise(rng))
+            self._estimate(drawn)
+        return self._solve(mean, lost, _FILL_STEPS, np.zeros_like(mean))[:, : self._steps].copy()
+
+    def _cycle(self, lines: Singles, known: Mask) -> Singles:
+        """The first harmonics of the mean day. A start that has them needs far fewer steps in a long gap."""
+        angle = (
+            np.arange(lines.shape[1]) * (2 * np.pi / self._day) * np.arange(1, len(self._peaks) + 1)[:, None]
+        )
+        basis = np.vstack([np.sin(angle), np.cos(angle)]).astype(np.float32)
+        swings = (lines - uniform_filter1d(lines, round(self._day), axis=1)) * known
+        cycle: Singles = 2 * (swings @ basis.T / known.sum(axis=1, keepdims=True, dtype=np.float32)) @ basis
+        return cycle
+
+    def _estimate(self, complete: Singles) -> None:
+        waves = fft.rfft(complete, norm="ortho")
+        self._whitening = np.sqrt(self._change / self._own_power(waves)).astype(np.float32)
+        waves *= self._whitening
+        sums = np.array([waves[:, a:b] @ waves[:, a:b].conj().T for a, b in pairwise(self._edges)])
+        covariance = np.tensordot(self._borrow, sums.real + 1j * self._lead * sums.imag, 1)
+        ridge = _RIDGE + 0.3 * np.sqrt(len(waves)) / self._samples
+        self._precision: Waves = np.linalg.inv(
+            (covariance + np.eye(len(waves)) * ridge[:, None, None]).astype(np.complex64)
+        )
+        diagonal = np.repeat(np.einsum("bii->ib", self._precision).real, np.diff(self._edges), axis=1)
+        self._stiffness = np.exp(np.log(diagonal * self._whitening**2 / self._change).mean(axis=1))
+
+    def _own_power(self, waves: Waves) -> Singles:
+        """Of each series' changes: smooth, but for the peaks of a daily cycle."""
+        power = (waves.real**2 + waves.imag**2) * self._change
+        counts = np.ones(power.shape[1], np.float32)
+        for peak in self._peaks:
+            counts[peak] = 1e-4
+        sums, sizes = (np.add.reduceat(each, self._fine[:-1], axis=-1) for each in (power * counts, counts))
+        middles, places = np.log((self._fine[1:] + self._fine[:-1]) / 2), np.log(np.arange(len(counts)) + 0.5)
+        smooth: Singles = np.exp([np.interp(places, middles, row) for row in np.log(sums / sizes + 1e-9)])
+        for peak in self._peaks:
+            smooth[:, peak] = np.maximum(
+                smooth[:, peak], (power[:, peak] + power[:, peak].mean(axis=1, keepdims=True)) / 2
+            )
+        return smooth
+
+    def _by_band(self, matrices: Waves, waves: Waves) -> Singles:
+        for matrix, (a, b) in zip(matrices, pairwise(self._edges), strict=True):
+            waves[:, a:b] = matrix @ waves[:, a:b]
+        waves *= self._whitening
+        series: Singles = fft.irfft(waves, self._length, norm="ortho")
+        return series
+
+    def _pull(self, series: Singles) -> Singles:
+        """The process' precision matrix times the series."""
+        return self._by_band(self._precision, fft.rfft(series, norm="ortho") * self._whitening)
+
+    def _noise(self, rng: np.random.Generator) -> Singles:
+        """Its covariance is the precision, so that solving against it draws from the process."""
+        count, frequencies = self._whitening.shape
+        white = rng.standard_normal((count, 2 * frequencies), np.float32) * np.float32(0.5**0.5)
+        return self._by_band(np.linalg.cholesky(self._precision), white.view(np.complex64))
+
+    def _solve(self, start: Singles, lost: Mask, steps: int, force: Singles) -> Singles:
+        """Conjugate gradients over the lost cells, preconditioned by a random walk for each series."""
+        cells = np.flatnonzero(lost)
+        stiffness = self._stiffness[cells // self._length]
+        joined = (np.diff(cells) == 1) & (cells[1:] % self._length > 0)
+        *walk, _ = lapack.spttrf(2.001 * stiffness, -stiffness[1:] * joined)
+        estimate, residual = start.take(cells), (force - self._pull(start)).take(cells)
+        direction, previous, spread = np.zeros_like(estimate), np.inf, np.zeros_like(start)
+        for _ in range(steps):
+            step = lapack.spttrs(*walk, residual)[0]
+            size = float(residual @ step)
+            if not size > 1e-20:
+                break
+            direction, previous = step + size / previous * direction, size
+            spread.ravel()[cells] = direction
+            pull = self._pull(spread).take(cells)
+            distance = size / float(direction @ pull)
+            estimate += distance * direction
+            residual -= distance * pull
+        solved = start.copy()
+        solved.ravel()[cells] = estimate
+        return solved

@@ -1,0 +1,146 @@
+"""One job: a stretch of time and a group of neighbours, put on a grid and filled. It may run anywhere."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_impute.records import Flag
+from edge_impute.screen.kinds import Trait
+
+from . import plain
+from .cells import SECOND, Cells, Settings, is_reading
+from .grid import Floats, Grid, Indices, Mask
+from .methods import METHODS
+from .screen import Screen, kind_by_name, reconsidered
+
+ANSWER = np.dtype([("series", "i4"), ("cell", "i8"), ("flag", "u1"), ("estimate", "f8", 3)])
+LEAST_STEPS = 24
+_LEAST_READINGS = 8
+
+
+@dataclass
+class Piece:
+    """The part of a series that lies in a block."""
+
+    series: int
+    name: tuple[str, str]
+    first: int
+    """Its first cell's place in the series."""
+    cells: Cells
+    cut: tuple[bool, bool]
+    """Whether the series goes on before it, and after it."""
+
+    def places(self, start: int, step: float, steps: int) -> Indices:
+        """Each cell's nearest step. A node that is out of step with the rest is moved as a whole."""
+        exact = (self.cells["time"] - start) / step
+        phase = np.angle(np.exp(2j * np.pi * exact[:: len(exact) // 256 + 1]).sum()) / (2 * np.pi)
+        places: Indices = np.rint(exact - phase).astype(np.intp).clip(0, steps - 1)
+        return places
+
+
+@dataclass
+class Block:
+    pieces: list[Piece]
+    own: int
+    """So many pieces, the first, are this block's to answer for. The rest only help."""
+    core: tuple[int, int]
+    """The times that it answers for, the second left out. Its grid reaches further on both sides."""
+    start: int
+    step: float
+    steps: int
+    settings: Settings
+
+
+def unwound(name: tuple[str, str], values: Floats) -> Floats:
+    return np.unwrap(values, period=360) if Trait.ANGLE in kind_by_name(*name).traits else values
+
+
+def among_suspects(cells: Cells, suspect: Mask) -> Mask:
+    """Between two suspect readings, a series is best told by itself."""
+    readings = is_reading(cells)
+    ends = np.concatenate([[False], suspect[readings], [False]])
+    passed = np.cumsum(readings)
+    among: Mask = ends[passed] & ends[passed + 1]
+    return among
+
+
+class Gridded:
+    """A block's pieces, screened in each other's company and laid on its grid."""
+
+    def __init__(self, block: Block) -> None:
+        self.places = [piece.places(block.start, block.step, block.steps) for piece in block.pieces]
+        values = np.full((len(block.pieces), block.steps), np.nan)
+        for row, piece, places in zip(values, block.pieces, self.places, strict=True):
+            readings = is_reading(piece.cells)
+            row[places[readings]] = piece.cells["value"][readings]
+        names = [piece.name for piece in block.pieces]
+        doubted = Screen("auto", names, block.step / SECOND).flags(values) == Flag.SUSPECT
+
+        self.suspect, self.believed, self.gaps = [], [], []
+        wanted = np.zeros(values.shape, bool)
+        for at, (piece, places) in enumerate(zip(block.pieces, self.places, strict=True)):
+            cells, readings = piece.cells, is_reading(piece.cells)
+            suspect = readings & doubted[at, places] & (values[at, places] == cells["value"])
+            suspect[readings] = reconsidered(
+                cells["value"][readings], suspect[readings], kind_by_name(*piece.name)
+            )
+            suspect |= cells["flag"] == Flag.SUSPECT
+            believed, gaps = (
+                readings & ~suspect,
+                (cells["flag"] == Flag.FILLED) & ~among_suspects(cells, suspect),
+            )
+            values[at] = np.nan
+            values[at, places[believed]] = unwound(piece.name, cells["value"][believed])
+            wanted[at, places[gaps]] = at < block.own
+            self.suspect.append(suspect)
+            self.believed.append(believed)
+            self.gaps.append(gaps)
+        values[wanted] = np.nan
+        spread = np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)
+        self.rows = np.flatnonzero(
+            ((~np.isnan(values)).sum(axis=1) >= _LEAST_READINGS) & (spread > 0) & (spread < 1e30)
+        )
+        """The piece in each row of the grid. Flat and scanty ones are left out."""
+        names = [names[row] for row in self.rows]
+        self.grid = Grid(
+            values[self.rows], wanted[self.rows], names, block.start / SECOND, block.step / SECOND
+        )
+
+
+@np.errstate(all="ignore")
+def fill_block(block: Block) -> Cells:
+    """The suspect readings and the estimates in the block's core."""
+    laid = Gridded(block)
+    grid, answers = laid.grid, [np.zeros(0, ANSWER)]
+    for piece, suspect in zip(block.pieces[: block.own], laid.suspect, strict=False):
+        answers.append(_answers(block, piece, np.flatnonzero(suspect), Flag.SUSPECT, np.nan))
+    method = block.settings.method
+    estimates = (
+        METHODS[method](grid, block.settings) if grid.wanted.any() and method not in plain.METHODS else None
+    )
+    if estimates is None:
+        return np.concatenate(answers)
+
+    parts = np.split(estimates, grid.wanted.sum(axis=1).cumsum()[:-1], axis=1)
+    for row, (at, part) in enumerate(zip(laid.rows, parts, strict=True)):
+        if not part.size:
+            continue
+        piece, believed, gaps = block.pieces[at], laid.believed[at], np.flatnonzero(laid.gaps[at])
+        times, places, known = piece.cells["time"], laid.places[at][gaps], np.flatnonzero(grid.known[row])
+        # What the method adds to the straight line on the grid is added to the line at the true times.
+        true = np.interp(times[gaps], times[believed], unwound(piece.name, piece.cells["value"][believed]))
+        shift = true - np.interp(places, known, grid.values[row, known])
+        estimate = part[:, np.searchsorted(np.flatnonzero(grid.wanted[row]), places)] + shift
+        whole = ~(piece.cut[0] & (places < known[0])) & ~(piece.cut[1] & (places > known[-1]))
+        whole &= np.isfinite(estimate).all(axis=0)
+        answers.append(_answers(block, piece, gaps[whole], Flag.FILLED, estimate.T[whole]))
+    return np.concatenate(answers)
+
+
+def _answers(block: Block, piece: Piece, cells: Indices, flag: Flag, estimates: Floats | float) -> Cells:
+    answers = np.empty(len(cells), ANSWER)
+    answers["series"], answers["cell"], answers["flag"] = piece.series, piece.first + cells, flag
+    answers["estimate"] = estimates
+    times = piece.cells["time"][cells]
+    in_core: Cells = answers[(times >= block.core[0]) & (times < block.core[1])]
+    return in_core

@@ -1,0 +1,59 @@
+"""90% intervals, from the errors that a method made on pretended gaps."""
+
+import numpy as np
+
+from .grid import Gaps, Indices, Singles
+
+COVERAGE = 0.9
+DEPTHS = (0.6, 1.0, 2.0, 4.0, 12.0, 36.0)  # between classes of gap; a gap of n has n / 4 at its middle
+_WORTH_OF_ALL = 30  # in gaps: a class or a series with fewer leans on the others
+
+
+def usual_departures(lines: Singles, gaps: Gaps) -> Singles:
+    """How far each series tends to stray from a straight line, that deep into a gap."""
+    lags = 2 ** np.arange(max(int(np.log2(lines.shape[1] / 4)), 1) + 1)
+    means = np.empty((len(lines), len(lags)), np.float32)
+    for place, lag in enumerate(lags.tolist()):
+        x = lines[:, :: max(lag // 4, 1)]
+        h = min(lag, 4)
+        means[:, place] = np.abs(x[:, h:-h] - (x[:, : -2 * h] + x[:, 2 * h :]) / 2).mean(axis=1)
+    logs = np.log(np.maximum.accumulate(means, axis=1) + 1e-6)
+    octave = np.log2(2 * gaps.depth).clip(0, len(lags) - 1.001)
+    lower = octave.astype(np.intp)
+    below, above = logs[gaps.series, lower], logs[gaps.series, lower + 1]
+    departures: Singles = np.exp(below + (octave - lower) * (above - below)).astype(np.float32)
+    return departures
+
+
+class Calibration:
+    """Turns a rough scale of each cell's error into a margin, by series and then by class of gap."""
+
+    def __init__(self, ratios: Singles, series: Indices, depth: Singles, count: int) -> None:
+        """`ratios` are errors over that scale, on cells that the method was not fitted to."""
+        weight = 1 / (4 * depth - 1)  # the cells of one gap are about one piece of evidence
+        overall = _quantile(ratios)
+        self._by_series = _shrunk(ratios, series, weight, count, overall, _WORTH_OF_ALL / 2) / overall
+        ratios = ratios / self._by_series[series]
+        classes = np.digitize(depth, DEPTHS)
+        self._by_class = _shrunk(
+            ratios, classes, weight, len(DEPTHS) + 1, _quantile(ratios), _WORTH_OF_ALL / 6
+        )
+
+    def margins(self, series: Indices, depth: Singles) -> Singles:
+        return self._by_series[series] * self._by_class[np.digitize(depth, DEPTHS)]
+
+
+def _quantile(ratios: Singles) -> float:
+    return max(float(np.quantile(ratios, min(COVERAGE * (1 + 1 / len(ratios)), 1))), 1e-9)
+
+
+def _shrunk(
+    ratios: Singles, groups: Indices, weight: Singles, count: int, prior: float, worth: float
+) -> Singles:
+    parts = np.split(
+        ratios[np.argsort(groups, kind="stable")], np.bincount(groups, minlength=count).cumsum()[:-1]
+    )
+    own = np.array([_quantile(part) if len(part) else prior for part in parts])
+    evidence = np.bincount(groups, weight, count)
+    shrunk: Singles = ((evidence * own + worth * prior) / (evidence + worth)).astype(np.float32)
+    return shrunk

@@ -1,0 +1,92 @@
+"""The way from a network's series to the same series filled."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import Self, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from . import plan
+from .block import ANSWER, Block, fill_block
+from .cells import Cells, Settings
+from .methods import METHODS
+from .settle import settled
+from .shelf import Shelf
+from .survey import Series, survey
+from .tracks import Tracks
+
+_MOST_THREADS = 3  # each holds a block, and together they must stay well under 2 GB
+Result = TypeVar("Result")
+Progress = Callable[[str, float], None]
+"""Takes the name of a stage, and the share of it that is done."""
+
+
+class Network:
+    """`folder` takes what doesn't fit in memory. Without a `cluster`, threads run the blocks."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        folder: Path | None = None,
+        cluster: tuple[Executor, int] | None = None,
+        progress: Progress = lambda stage, done: None,
+    ) -> None:
+        if settings.method not in METHODS:
+            raise ValueError(f"unknown method {settings.method!r}; choose from {', '.join(METHODS)}")
+        self.settings, self.tracks = settings, Tracks(folder)
+        self._folder, self._progress = folder, progress
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        self._executor, self._workers = cluster or (ThreadPoolExecutor(threads), threads)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._executor.shutdown(wait=False)
+        self.tracks.close()
+
+    @np.errstate(all="ignore")
+    def add(self, name: tuple[str, str], cells: Cells, extent: tuple[int, int]) -> None:
+        self.tracks.add(*survey(name, cells, extent, self.settings))
+
+    def filled(self) -> Iterator[tuple[Series, Cells]]:
+        """Each series in the order added, with its cells in order of time."""
+        with closing(Shelf(ANSWER, self._folder)) as answers:
+            for answer in self.over_blocks("filling", fill_block, list(plan.windows(self.tracks))):
+                answers.add(answer["series"], answer)
+            for number, series in enumerate(self.tracks.series):
+                with np.errstate(all="ignore"):
+                    cells = settled(
+                        number, series, self.tracks.whole(number), answers.take(number), self.settings.method
+                    )
+                yield series, cells
+                self._progress("collecting", (number + 1) / len(self.tracks.series))
+
+    def over_blocks(
+        self, stage: str, job: Callable[[Block], Result], windows: list[plan.Window]
+    ) -> Iterator[Result]:
+        """Only as many blocks exist at once as keep the workers busy."""
+        total, done = sum(window.work for window in windows), 0.0
+        self._progress(stage, 0)
+        # BLAS gains nothing on these small matrices, and its threads would make results vary by machine.
+        with threadpool_limits(1):
+            for future, work in self._started(job, windows):
+                yield future.result()
+                done += work
+                self._progress(stage, done / total)
+
+    def _started(
+        self, job: Callable[[Block], Result], windows: list[plan.Window]
+    ) -> Iterator[tuple[Future[Result], float]]:
+        running: deque[tuple[Future[Result], float]] = deque()
+        for window in windows:
+            for block in plan.blocks(self.tracks, window, self.settings):
+                running.append((self._executor.submit(job, block), window.work * block.own / len(window.own)))
+                if len(running) > self._workers:
+                    yield running.popleft()
+        yield from running

@@ -1,0 +1,112 @@
+"""Cuts a network into blocks: by period, then by time with an overlap, then into groups of neighbours."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from edge_impute.records import Flag
+
+from .block import Block
+from .cells import Nature, Settings, Times
+from .grid import Singles
+from .tracks import PAUSE, Tracks
+
+BLOCK_CELLS = 1_000_000
+MOST_SERIES = 128  # in a block; where there are more, a quarter of a block's places go to helpers
+_MOST_STEPS = 1 << 16
+_OVERLAP = 64  # steps, beyond the longest gap
+_SIGNATURE = 1024  # steps that neighbours are chosen by
+
+
+@dataclass
+class Window:
+    """A stretch of time, for the series of about one period."""
+
+    own: list[int]
+    helpers: list[int]
+    core: tuple[int, int]
+    start: int
+    end: int
+    step: float
+
+    @property
+    def work(self) -> int:
+        return len(self.own) * int((self.core[1] - self.core[0]) / self.step + 1)
+
+
+def windows(tracks: Tracks) -> Iterator[Window]:
+    usable = [
+        at
+        for at, each in enumerate(tracks.series)
+        if each.nature == Nature.ESTIMATE and len(tracks.stretches[at])
+    ]
+    steps = np.array([tracks.series[at].step for at in usable])
+    waiting = np.ones(len(usable), bool)
+    while waiting.any():
+        alike = waiting & (steps <= 1.25 * steps[waiting].min())
+        waiting &= ~alike
+        step = float(np.median(steps[alike]))
+        helpful = ~alike & (steps > step / 32) & (steps < step * 8)
+        own, helpers = ([usable[at] for at in np.flatnonzero(each)] for each in (alike, helpful))
+        length = min(BLOCK_CELLS // min(len(own) + len(helpers), MOST_SERIES), _MOST_STEPS)
+        overlap = step * min(max(tracks.longest_gap[at] for at in own) + _OVERLAP, length // 2)
+        for first, last in _merged(np.concatenate([tracks.stretches[at] for at in own]), PAUSE * step):
+            parts = int((last - first) / step / (1.25 * length)) + 1
+            for core in pairwise(first + (last + 1 - first) * part // parts for part in range(parts + 1)):
+                start = first + round(max((core[0] - overlap - first) // step, 0) * step)
+                yield Window(own, helpers, core, start, min(int(core[1] + overlap), last), step)
+
+
+def _merged(stretches: Times, pause: float) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for first, last in sorted(stretches.tolist()):
+        if merged and first <= merged[-1][1] + pause:
+            merged[-1] = merged[-1][0], max(merged[-1][1], last)
+        else:
+            merged.append((first, last))
+    return merged
+
+
+def blocks(tracks: Tracks, window: Window, settings: Settings) -> Iterator[Block]:
+    steps = int((window.end - window.start) / window.step + 1.5)
+    for own, helpers in _groups(tracks, window):
+        pieces = [tracks.piece(at, window.start, window.end) for at in own + helpers]
+        yield Block(pieces, len(own), window.core, window.start, window.step, steps, settings)
+
+
+def _groups(tracks: Tracks, window: Window) -> Iterator[tuple[list[int], list[int]]]:
+    """Each series is in one group with those that move most like it, helped by the closest of the rest."""
+    everyone = np.array(window.own + window.helpers)
+    if len(everyone) <= MOST_SERIES:
+        yield window.own, window.helpers
+        return
+    signatures = np.array([_signature(tracks, at, window) for at in everyone])
+    waiting = np.arange(len(everyone)) < len(window.own)
+    for groups_left in range(-(-len(window.own) // (MOST_SERIES * 3 // 4)), 0, -1):
+        likeness = np.where(waiting, np.abs(signatures @ signatures[waiting.argmax()]), -1)
+        own = np.sort(np.argsort(-likeness, kind="stable")[: waiting.sum() // groups_left])
+        waiting[own] = False
+        closeness = np.abs(signatures @ signatures[own].T)
+        closeness[own] = -1
+        # A member whose best neighbour is outside gets that one first.
+        merit = (closeness / (closeness.max(axis=0) + 1e-9)).max(axis=1) + closeness.max(axis=1)
+        helpers = np.argsort(-merit, kind="stable")[: MOST_SERIES // 4]
+        yield everyone[own].tolist(), everyone[np.sort(helpers)].tolist()
+
+
+def _signature(tracks: Tracks, series: int, window: Window) -> Singles:
+    """A series' clipped changes over a sample of the window, of length 1."""
+    piece = tracks.piece(series, window.start, window.end)
+    cells = piece.cells[piece.cells["flag"] == Flag.MEASURED]
+    if not len(cells):
+        return np.zeros(_SIGNATURE, np.float32)
+    moments = np.linspace(window.start, window.end, _SIGNATURE)
+    earlier, later = (
+        np.interp(moments + each * window.step, cells["time"], cells["value"]) for each in (-2, 2)
+    )
+    changes = np.tanh(np.nan_to_num((later - earlier) / (2 * np.abs(later - earlier).mean() + 1e-300)))
+    changes -= changes.mean()
+    signature: Singles = (changes / (np.linalg.norm(changes) + 1e-9)).astype(np.float32)
+    return signature

@@ -1,0 +1,134 @@
+"""When a series' readings were due, seen with hindsight. The gateway's own tests judge each period."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_impute.schedule.period import CONVINCED, QUIET_GAPS, best_period, evidence_for, quiet_gaps
+from edge_impute.screen.repeats import WINDOW_S
+
+from .cells import SECOND, Times
+from .grid import Floats, Indices, Mask
+
+_SAMPLE = 64  # intervals
+_LEAST_SINGLES = 0.15  # the share of intervals that are one period long
+_MOST_PERIODS = 4  # in one series, nested
+
+
+@dataclass
+class Rhythm:
+    times: Times
+    """When the series was heard, without the radio's repeats."""
+    periods: Floats
+    """In force after each of those times; 0 where there was none."""
+    late: float = 1.5
+    """How many periods an interval must exceed to have lost a reading."""
+    on_change: bool = False
+
+    def period_at(self, times: Times) -> Floats:
+        return np.asarray(self.periods[(np.searchsorted(self.times, times, "right") - 1).clip(0)])
+
+    def lost_between(self, times: Times) -> Indices:
+        """How many readings were due within each interval."""
+        periods = self.period_at(times[:-1])
+        steps = np.diff(times) / np.where(periods > 0, periods, np.inf)
+        lost: Indices = np.where(steps > self.late, np.rint(steps) - 1, 0).astype(np.intp)
+        return lost
+
+
+def rhythm_of(times: Times, values: Floats, period_s: float | None, usual_s: float) -> Rhythm:
+    """`times` are in order; a value is NaN after a failed read. `usual_s` is the network's period, or 0."""
+    first = np.append(True, ~_is_repeat(np.diff(times), values[1:] == values[:-1]))
+    times, values = times[first], values[first]
+    if period_s or len(times) < 2:
+        return Rhythm(times, np.full(len(times), (period_s or 0.0) * SECOND))
+    intervals = np.diff(times) / SECOND
+    periods, late = _periods(intervals, _MOST_PERIODS), 1.5
+    if (
+        not periods.any() and usual_s and len(intervals) < _SAMPLE
+    ):  # too few to show it, but enough to deny it
+        periods += usual_s * (evidence_for(usual_s, [usual_s, *intervals]) > 0)
+    if not periods.any():
+        rough, late = _rough(intervals)
+        periods += rough
+    some = slice(0, 32 * _SAMPLE)
+    usual = float(np.median(periods[periods > 0] if periods.any() else intervals))
+    on_change = quiet_gaps(usual, (times[some] / SECOND).tolist(), values[some].tolist()) >= QUIET_GAPS
+    return Rhythm(times, np.append(periods, periods[-1]) * (0 if on_change else SECOND), late, on_change)
+
+
+def usual_period_s(some_series: list[Times]) -> float:
+    """The period that a few series' times show together, or 0."""
+    intervals = np.concatenate([np.diff(np.unique(times[:_SAMPLE])) for times in some_series]) / SECOND
+    return _convincing(np.array(_spread(intervals.astype(float)), float))
+
+
+def runs(mask: Mask) -> tuple[Indices, Indices]:
+    """Where each stretch of True starts, and where it has ended."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def _is_repeat(intervals: Times, same: Mask) -> Mask:
+    """A fast sensor also says the same within two seconds, but not always, and it seldom pauses."""
+    quick = intervals <= WINDOW_S * SECOND
+    repeating = len(intervals) and quick.mean() < 0.8 and 20 * (quick & ~same).sum() < quick.sum()
+    return quick & same if repeating else intervals == 0
+
+
+def _periods(intervals: Floats, depth: int) -> Floats:
+    """One period, and then others for the stretches in which that one never shows."""
+    period = _convincing(intervals) if depth else 0.0
+    periods = np.zeros(len(intervals))
+    if not period:
+        return periods
+    single = np.abs(intervals / period - 1) < 0.25
+    # So long a stretch that loss alone is unlikely to have made one like it anywhere.
+    loss = 1 - (single[1:] & single[:-1]).sum() / (single[:-1].sum() + 1)
+    least = max(6, math.log(1e-3 / len(intervals)) / math.log(min(loss, 0.9)))
+    starts, ends = runs(~single)
+    own = np.ones(len(intervals), bool)
+    for start, end in zip(starts[ends - starts >= least], ends[ends - starts >= least], strict=True):
+        stretch = intervals[start:end]
+        periods[start:end] = _periods(stretch, depth - 1)
+        own[start:end] = not periods[start:end].any() and evidence_for(period, _spread(stretch)) > 0
+    # A sensor that wakes on time, but seldom has anything to say, has lost nothing.
+    if single.sum() >= _LEAST_SINGLES * own.sum() and evidence_for(period, _spread(intervals[own])) > 0:
+        periods[own] = intervals[own & (np.abs(intervals / period - 1) < 0.5)].mean()
+    return periods
+
+
+def _spread(intervals: Floats) -> list[float]:
+    sample: list[float] = intervals[:: len(intervals) // _SAMPLE + 1].tolist()
+    return sample
+
+
+def _convincing(intervals: Floats) -> float:
+    if len(intervals) < 2:
+        return 0.0
+    needed = min(CONVINCED, 1.5 * len(intervals))
+    for place in (0.5, 0.1, 0.9) if len(intervals) > _SAMPLE else (0,):
+        start = int(place * max(len(intervals) - _SAMPLE, 0))
+        sample = intervals[start : start + _SAMPLE].tolist()
+        if max(sample) - min(sample) < 1e-6:
+            return float(sample[0])
+        period, evidence = best_period(tuple(sample))
+        # Under heavy loss, hardly any interval is a single period, but all are multiples of the shortest.
+        shortest = sorted(sample)[len(sample) // 10]
+        if not period:
+            period, evidence = shortest, evidence_for(shortest, sample) / 2
+        if evidence >= needed:
+            return period
+    return 0.0
+
+
+def _rough(intervals: Floats) -> tuple[float, float]:
+    """The mean interval of a series that keeps no beat but is never far off, and how late it can be."""
+    shortest, lower, period, upper = np.quantile(intervals, [0.01, 0.25, 0.5, 0.75])
+    if len(intervals) < 12 or upper > 2.5 * lower:
+        return 0.0, 1.5
+    for _ in range(3):
+        late = max(2.1 - shortest / period, 1.5)  # as far over the period as the shortest is under it
+        period = intervals[intervals < late * period].mean()
+    return float(period), float(late)

@@ -1,0 +1,93 @@
+"""A first look at one whole series: its rhythm, its nature, its bad readings and its gaps."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from edge_impute.records import Flag
+from edge_impute.screen.kinds import COUNTER, NEVER_FILLED, RAIN, Kind
+
+from .cells import IDLE, SECOND, Cells, Nature, Settings, is_reading
+from .gaps import with_gaps
+from .grid import Floats
+from .rhythm import rhythm_of
+from .screen import Screen, flags_alone, kind_by_name
+
+NO_READING = "in series without one good reading"
+NOT_INVENTED = "of amounts and events, which are never invented"
+_PLACES = ("lat", "latitude", "lon", "lng", "longitude", "elevation", "altitude", "location")
+
+
+@dataclass
+class Series:
+    name: tuple[str, str]
+    """Node and quantity."""
+    nature: Nature = Nature.NOTHING
+    period_s: float = 0.0
+    """0 if it keeps none."""
+    step: float = 0.0
+    """Of the grid that suits it, in microseconds."""
+    left: Counter[str] = field(default_factory=Counter)
+    """How many lost readings stay empty, by reason."""
+    screen: Any = None
+
+    def __str__(self) -> str:
+        return "/".join(self.name)
+
+
+def survey(
+    name: tuple[str, str], cells: Cells, extent: tuple[int, int], settings: Settings
+) -> tuple[Series, Cells]:
+    """`extent` is the whole network's first and last time. The cells come back in order, with flags."""
+    if (np.diff(cells["time"]) < 0).any():
+        cells = cells.take(np.argsort(cells["time"], kind="stable"))
+    series, kind = Series(name), kind_by_name(*name)
+    numbers, failed = ~np.isnan(cells["value"]), cells["note"] > 0
+    cells["flag"] = np.where(numbers, Flag.MEASURED, np.where(failed, Flag.MISSING, IDLE))
+    if kind is NEVER_FILLED or (name[1].lower() in _PLACES and len(np.unique(cells["value"][numbers])) == 1):
+        series.nature = Nature.HOUSEKEEPING if kind is NEVER_FILLED else Nature.LABEL
+        return series, cells
+    if not numbers.any():
+        series.left[NO_READING] = int(failed.sum()) if settings.add_rows else len(cells)
+        return series, cells
+
+    rhythm = rhythm_of(
+        cells["time"][numbers | failed],
+        cells["value"][numbers | failed],
+        settings.period_s,
+        settings.usual_period_s,
+    )
+    if rhythm.periods.any():
+        series.period_s = float(np.median(rhythm.periods[rhythm.periods > 0])) / SECOND
+    # A series that reports on change joins no block, so its spikes must be found here.
+    screen = Screen("auto" if rhythm.on_change else "last", [name], series.period_s or 60)
+    cells["flag"][numbers] = flags_alone(screen, name, cells["value"][numbers])
+    if not is_reading(cells).any():
+        series.left[NO_READING] = int((numbers | failed).sum())
+        return series, cells
+
+    series.screen = screen.memory()
+    series.nature = _nature(kind, screen.stand_in(), cells["value"][cells["flag"] == Flag.MEASURED])
+    if rhythm.on_change and series.nature == Nature.ESTIMATE and settings.add_rows:
+        series.nature = Nature.HOLD
+    cells, series.left = with_gaps(cells, rhythm, extent, settings)
+    if series.nature == Nature.NOTHING:
+        series.left[NOT_INVENTED] = int((cells["flag"] == Flag.FILLED).sum())
+        cells["flag"][cells["flag"] == Flag.FILLED] = Flag.MISSING
+    intervals = np.diff(np.unique(cells["time"][cells["flag"] != IDLE]))
+    if len(intervals):
+        usual = np.minimum(intervals, np.quantile(intervals, 0.9)).mean()
+        series.step = min(series.period_s * SECOND or usual, 1.2 * usual)
+    return series, cells
+
+
+def _nature(kind: Kind, stand_in: int, values: Floats) -> Nature:
+    rises, falls = (values[1:] > values[:-1]).sum(), (values[1:] < values[:-1]).sum()
+    if stand_in == Flag.HELD:
+        total = (kind is COUNTER or kind is RAIN) and rises >= 4 * falls
+        return Nature.COUNT if total else Nature.HOLD
+    if stand_in == Flag.FILLED:  # a counter may be called `field4`
+        return Nature.COUNT if rises >= 200 * (falls + 1) and values.min() >= 0 else Nature.ESTIMATE
+    return Nature.NOTHING

@@ -1,0 +1,68 @@
+"""Every surveyed series, to be read whole or by a stretch of time."""
+
+from pathlib import Path
+
+import numpy as np
+
+from edge_impute.records import Flag
+
+from .block import LEAST_STEPS, Piece
+from .cells import CELL, IDLE, Cells, Times, is_reading
+from .rhythm import runs
+from .shelf import Tape
+from .survey import Series
+
+_MILESTONE = 256  # cells between the times that are kept in memory
+PAUSE = 2048  # steps without a cell, after which a series is treated as beginning anew
+
+
+class Tracks:
+    def __init__(self, folder: Path | None) -> None:
+        self.series: list[Series] = []
+        self.stretches: list[Times] = []
+        """For each series, the first and last times of each stretch in which it has cells."""
+        self.longest_gap: list[int] = []
+        """In cells, of those to be filled."""
+        self._tape = Tape(CELL, folder)
+        self._places: list[tuple[int, int, Times]] = []
+
+    def add(self, series: Series, cells: Cells) -> None:
+        self.series.append(series)
+        self._places.append((self._tape.append(cells), len(cells), cells["time"][::_MILESTONE].copy()))
+        due = cells["flag"] != IDLE
+        times = cells["time"][is_reading(cells) | (cells["flag"] == Flag.FILLED)]
+        starts, ends = runs(np.diff(times) <= PAUSE * series.step)
+        self.stretches.append(times[np.column_stack([starts, ends])[ends - starts >= LEAST_STEPS - 1]])
+        starts, ends = runs(cells["flag"][due] == Flag.FILLED)
+        self.longest_gap.append(int((ends - starts).max(initial=0)))
+
+    def cuts(self, cells: int) -> Times:
+        """Times that part the network into lots of about so many cells."""
+        milestones = np.sort(np.concatenate([milestones for *_, milestones in self._places]))
+        return milestones[cells // _MILESTONE :: cells // _MILESTONE]
+
+    def bulk(self) -> tuple[int, int]:
+        """The first and last times, but for stray stamps that lie far from all others."""
+        ends = np.concatenate([*self.stretches, np.empty((0, 2), np.int64)]).ravel()
+        ends = (
+            ends
+            if len(ends)
+            else np.concatenate([self.whole(at)["time"][[0, -1]] for at in range(len(self.series))])
+        )
+        return int(ends.min()), int(ends.max())
+
+    def whole(self, series: int) -> Cells:
+        return self._tape.read(*self._places[series][:2])
+
+    def piece(self, series: int, start: float, end: float) -> Piece:
+        position, count, milestones = self._places[series]
+        first = max(int(np.searchsorted(milestones, start)) - 1, 0) * _MILESTONE
+        last = min(int(np.searchsorted(milestones, end, "right")) * _MILESTONE, count)
+        cells = self._tape.read(position + first, max(last - first, 0))
+        a, b = int(np.searchsorted(cells["time"], start)), int(np.searchsorted(cells["time"], end, "right"))
+        return Piece(
+            series, self.series[series].name, first + a, cells[a:b], (first + a > 0, first + b < count)
+        )
+
+    def close(self) -> None:
+        self._tape.close()
