@@ -6,8 +6,6 @@ import sys
 from contextlib import ExitStack, closing
 from dataclasses import fields
 
-from edge_impute.decoders import Decoder
-from edge_impute.diagnosis import skipped_packets
 from edge_impute.errors import UserError
 
 from .formats import FORMATS, Style
@@ -33,10 +31,7 @@ def _traffic(args: argparse.Namespace) -> Traffic:
             args.nodes, args.period, args.duration, args.start, args.faults, args.aligned, args.seed
         )
     else:
-        decoder = Decoder("auto", args.timezone, args.columns, args.date_order, report)
-        traffic = read_log(args.log, decoder, args.period, args.start)
-        if decoder.skipped:
-            report(f"{args.log}: {skipped_packets(decoder)}")
+        traffic = read_log(args, report)
     if unknown := [name for name in args.quantities or () if name not in traffic.quantities]:
         raise UserError(f"no quantity {unknown[0]!r}; there are {', '.join(traffic.quantities)}")
     traffic.quantities = args.quantities or traffic.quantities

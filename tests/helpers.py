@@ -4,9 +4,11 @@ import csv
 import io
 import math
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +118,17 @@ def command(name, *args, stdin=b"", zone="UTC", **options):
         env=os.environ | {"TZ": zone},
         **options,
     )
+
+
+def host(*args):
+    """Runs `edge-host` in this process, to spare its start-up. Returns status, output and messages."""
+    from edge_host.cli import main
+
+    before = signal.getsignal(signal.SIGTERM)
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as messages:
+        status = main(list(map(str, args)))
+    signal.signal(signal.SIGTERM, before)
+    return status, out.getvalue(), messages.getvalue()
 
 
 def rows(output):

@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         report("stopped")
-        return 130
+        os._exit(130)  # files are cleaned up by now, and threads that are still filling can't be told to stop
     except BrokenPipeError:  # `| head` has seen enough; nothing more must be flushed to it at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0

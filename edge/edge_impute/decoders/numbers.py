@@ -16,7 +16,8 @@ _STATES = {"true": 1, "false": 0}
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?").fullmatch
 _SPELLED = re.compile(
     rf"""(?P<number>[+-]?
-        (?: [0-9]{{1,3}} (?P<group>[.,'\ \u00a0\u202f]) [0-9]{{3}} (?:(?P=group)[0-9]{{3}})* (?=[.,][0-9])
+        (?: [0-9]{{1,3}} (?P<group>[.,'\ \u00a0\u202f]) [0-9]{{3}}
+            (?: (?:(?P=group)[0-9]{{3}})++ | (?=[.,][0-9]) | (?<![.,][0-9]{{3}}) )
           | [0-9]*+ )
         (?:(?P<mark>[.,])[0-9]*+)? (?:[eE][+-]?[0-9]{{1,4}})? )
     \s?(?:{UNITS})?""",
@@ -30,6 +31,7 @@ class Numbers:
 
     def __init__(self, mark: str | None = ".") -> None:
         self.mark = mark
+        self._group = ""  # between thousands, once a number such as 1,234.5 has shown it
 
     def read(self, field: object) -> float | str | None:
         if type(field) is not str:
@@ -49,9 +51,13 @@ class Numbers:
         if not match or not any(map(str.isdigit, match["number"])):
             return text[:40]
         number, group, mark = match.group("number", "group", "mark")
-        if group and group == mark:
+        if group and (group == mark or (not mark and group in ".," and group != self._group)):
             return text[:40]
-        if mark and not _EITHER(number):
+        if group in (".", ","):
+            self._group = group
+        if mark and mark == self._group and _EITHER(number):
+            group = mark
+        elif mark and not _EITHER(number):
             self.mark = mark
         elif mark and self.mark not in (None, mark):
             raise BadPacket(

@@ -7,6 +7,7 @@ from functools import lru_cache
 from ..errors import BadPacket
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+AMBIGUOUS_DATE = "ambiguous date"
 EARLIEST_S, LATEST_S = -86400.0 * 366, 86400.0 * 365 * 1000  # 1969 to 2969
 _EPOCH = datetime(1970, 1, 1)
 _ZONE_STEP = timedelta(minutes=15)  # clocks change on the quarter hour
@@ -138,7 +139,7 @@ class Stamps:
             day_first = len(c) == 4 and (mark == "." or int(a) > 12)
             self._order = "dmy" if day_first else "mdy" if len(c) == 4 and int(b) > 12 else ""
         if not self._order:
-            raise BadPacket("ambiguous date", f"{text!r}; give --date-order dmy, mdy or ymd")
+            raise BadPacket(AMBIGUOUS_DATE, f"{text!r}; give --date-order dmy, mdy or ymd")
         return self._order
 
 

@@ -97,11 +97,10 @@ def _fill_network(
                 network,
                 ", ".join(Path(each).resolve().name for each in args.inputs[:3])
                 + " and more" * (len(args.inputs) > 3),
-                archive.wall_clock,
             )
         for series, cells in network.filled():
             summary.add(series, cells)
-            records.add(series.name, cells) if tidy else edits.add(series, cells)
+            (records if tidy else edits).add(series, cells)
             if page:
                 page.add(series, cells)
         if page and page_path:

@@ -4,6 +4,7 @@ import argparse
 import codecs
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def source(path: Path, args: argparse.Namespace) -> Source:
-    return Source(path, args.timezone, args.date_order, args.columns, args.encoding)
+    return Source(path, args.timezone or UTC, args.date_order, args.columns, args.encoding)
 
 
 class Bar:
@@ -89,7 +90,9 @@ def surveyed(
     stack.enter_context(closing(bar))
     archive.load(bar.count)
     settings = replace(
-        settings, usual_period_s=usual_period_s(archive.some_times()), wall_clock=archive.wall_clock
+        settings,
+        usual_period_s=usual_period_s(archive.some_times()),
+        wall_clock=archive.met_local and not args.timezone,
     )
     network = stack.enter_context(Network(settings, folder, cluster, bar))
     extent = archive.extent

@@ -56,8 +56,9 @@ class Archive:
         return min(ends), max(ends)
 
     @property
-    def wall_clock(self) -> bool:
-        return any(part.sheet.stamps.met_local and not part.source.zone for part in self.loaded.parts)
+    def met_local(self) -> bool:
+        """Whether some stamps name no zone."""
+        return any(part.sheet.stamps.met_local for part in self.loaded.parts)
 
     def some_times(self) -> list[Times]:
         """The times of the first rows of a few subjects."""

@@ -17,9 +17,7 @@ ORDER_NAMES = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "yea
 
 
 def stamp_of(row: Sequence[Any], layout: Layout) -> object:
-    """A row's time as text or a number, also where its cells are dates and times."""
-    if all(type(row[at]) in (str, int, float) for at in layout.clock):
-        return layout.stamp(row)
+    """A row's time as text, also where its cells are dates, times or numbers."""
     cells = {at: as_text(row[at]) for at in layout.clock}
     if len(cells) == 2:
         cells[layout.clock[0]] = cells[layout.clock[0]].removesuffix(" 00:00:00")

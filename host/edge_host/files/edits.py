@@ -30,6 +30,7 @@ class Edits:
     def __init__(self, loaded: Loaded, folder: Path | None) -> None:
         self._shelf = Shelf(EDIT, folder)
         self._batch_ends = np.array([first + count * bool(part) for _, part, first, count in loaded.batches])
+        self._sheet_starts = np.array([part.first_row for part in loaded.parts])
         self.natures: list[Nature] = []
         self.failed: list[bool] = []
         """By series: whether an error code or a failed read gave way to a fill or to nothing."""
@@ -50,8 +51,11 @@ class Edits:
             edits[name] = cells[name][changed]
         if decimals is not None:  # one digit finer than the sensor's is all that a fill can claim
             edits["value"] = edits["value"].round(decimals + 1) + 0.0
-        before = (np.searchsorted(given, changed, "right") - 1).clip(0)
-        edits["row"], edits["added"] = cells["row"][given[before]], cells["row"][changed] == ADDED
+        edits["added"] = cells["row"][changed] == ADDED
+        after = np.searchsorted(given, changed)
+        earlier, later = cells["row"][given[np.clip([after - edits["added"], after], 0, len(given) - 1)]]
+        one_sheet = np.equal(*np.searchsorted(self._sheet_starts, [earlier, later], "right"))
+        edits["row"] = np.where(one_sheet, np.minimum(earlier, later), earlier)
         edits["failed"] = failed[changed] & (edits["flag"] != IDLE)
         self._shelf.add(np.searchsorted(self._batch_ends, edits["row"], "right"), edits)
 

@@ -10,8 +10,9 @@ from edge_impute.decoders.layout import RECORD
 from edge_impute.records import FLAG_NAMES, Flag, Record, make_record
 from edge_impute.sinks import ROW_FORMATS
 
-from ..fill.cells import FILLED_CELL, IDLE, SECOND, Cells, Times
+from ..fill.cells import FILLED_CELL, IDLE, SECOND, Cells, Nature, Times
 from ..fill.shelf import Shelf
+from ..fill.survey import Series
 from .formats import module
 from .sheets import BATCH_ROWS, Aside, Page
 from .text import opened
@@ -27,9 +28,9 @@ class Records:
         self._names: list[tuple[str, str]] = []
         self._count = 0
 
-    def add(self, name: tuple[str, str], cells: Cells) -> None:
-        cells = cells[cells["flag"] != IDLE]
-        self._names.append(name)
+    def add(self, series: Series, cells: Cells) -> None:
+        cells = cells[(cells["flag"] != IDLE) & (series.nature != Nature.LABEL)]
+        self._names.append(series.name)
         self._shelf.add(np.searchsorted(self._cuts, cells["time"]), cells)
         self._count += len(cells)
 

@@ -23,7 +23,8 @@ class Source:
     """A file, and what it may not say about itself."""
 
     path: Path
-    zone: tzinfo | None = None
+    zone: tzinfo | None = UTC
+    """Of stamps that name none. Under UTC they pass through unchanged; None is this machine's."""
     date_order: str | None = None
     columns: Sequence[str] | None = None
     encoding: str = "utf-8"
@@ -36,8 +37,7 @@ class Source:
     bom: bool = False
 
     def stamps(self) -> Stamps:
-        """Without a zone, wall-clock times pass through unchanged as UTC."""
-        return Stamps(self.zone or UTC, self.date_order)
+        return Stamps(self.zone, self.date_order)
 
 
 @dataclass

@@ -16,10 +16,9 @@ def later(cells: Sequence[Any], by_us: int, stamps: Stamps, zone: tzinfo | None)
     bare = [cell.strip(' "') if type(cell) is str else cell for cell in cells]
     if len(cells) > 2:
         moment = _moved(datetime(*map(int, bare)), by, zone)  # type: ignore[arg-type]
+        width = 2 if any(str(each)[0] == "0" and len(str(each)) > 1 for each in bare) else 1
         parts = zip(moment.timetuple(), bare, strict=False)
-        new: list[Any] = [
-            f"{part:0{len(old) if old[0] == '0' else 1}}" if type(old) is str else part for part, old in parts
-        ]
+        new: list[Any] = [f"{part:0{width}}" if type(old) is str else part for part, old in parts]
     elif len(cells) == 2 and isinstance(bare[1], time) and isinstance(bare[0], date):
         moment = _moved(datetime.combine(bare[0], bare[1]), by, zone)
         new = [moment.date(), moment.time()]

@@ -1,6 +1,7 @@
 """A block of cells as numbers. Plain ones are read in bulk, and the rest by the gateway's reader."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -10,18 +11,21 @@ from numpy.typing import NDArray
 
 from edge_impute.decoders.layout import OUR_OWN, Layout
 from edge_impute.decoders.numbers import Numbers
+from edge_impute.errors import BadPacket
 
 from .sheets import Objects
 
 _MARKED = re.compile(r"[0-9]([.,])[0-9]").search
-_SAMPLE = 20_000  # cells
+_SAMPLE = 1000  # cells
 
 
 def read_values(cells: Objects, numbers: Numbers) -> tuple[NDArray[np.float64], dict[int, str]]:
     """NaN where there is no number, and the text in those cells that hold any, by flat index."""
     flat = cells.ravel()
-    if numbers.mark is None:
-        _learn_mark(flat[:: len(flat) // _SAMPLE + 1], numbers)
+    _learn_mark(
+        flat[np.random.default_rng(0).integers(len(flat), size=_SAMPLE)] if len(flat) > _SAMPLE else flat,
+        numbers,
+    )
     values, rest = _plain(flat, numbers.mark or ".")
     texts, seen = {}, dict[str, float | str | None]()
     for at, cell in zip(rest.tolist(), flat[rest].tolist(), strict=True):
@@ -46,9 +50,8 @@ def _learn_mark(sample: Objects, numbers: Numbers) -> None:
     """With hindsight, a 1,234 that comes first is read by the 21.5 that comes later."""
     for cell in sample:
         if type(cell) is str and _MARKED(cell):
-            numbers.read(cell)
-            if numbers.mark:
-                return
+            with suppress(BadPacket):
+                numbers.read(cell)
 
 
 def _plain(flat: Objects, mark: str) -> tuple[NDArray[np.float64], NDArray[np.intp]]:

@@ -38,7 +38,7 @@ def with_gaps(
     blank = np.flatnonzero(cells["flag"] == IDLE)
     due = _due(cells["time"], blank, rhythm) if settings.add_rows and len(blank) else slice(None)
     cells["flag"][blank[due]] = Flag.MISSING
-    times = cells["time"][cells["flag"] != IDLE]
+    times = np.sort(np.append(rhythm.times, cells["time"][blank[due]]), kind="stable")
     readings = cells["time"][is_reading(cells)]
     if settings.add_rows:
         times = _with_edges(times, rhythm, extent, len(readings))
@@ -106,14 +106,16 @@ def _with_edges(times: Times, rhythm: Rhythm, extent: tuple[int, int], readings:
     It was not, if it began later than its longest gap would explain, or ended sooner than it had run.
     """
     first, last = rhythm.periods[[0, -1]]
-    before = int((times[0] - extent[0]) / first + 0.1) if first else 0
-    after = int((extent[1] - times[-1]) / last + 0.1) if last else 0
+    before = int((times[0] - extent[0]) / first + 0.02) if first else 0
+    after = int((extent[1] - times[-1]) / last + 0.02) if last else 0
     if readings is not None:
         before *= before <= min(max(rhythm.lost_between(times).max(initial=0), 6), readings)
         after *= after <= readings
     unit = _resolution(times) if before or after else 1
     start, end = times[0] - round(before * first / unit) * unit, times[-1] + round(after * last / unit) * unit
-    return np.concatenate([np.full(min(before, 1), start), times, np.full(min(after, 1), end)])
+    return np.concatenate(
+        [np.full(min(before, 1), max(start, extent[0])), times, np.full(min(after, 1), min(end, extent[1]))]
+    )
 
 
 def _resolution(times: Times) -> int:

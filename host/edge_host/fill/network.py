@@ -3,10 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import closing
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing
+from importlib import import_module
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -21,6 +22,7 @@ from .survey import Series, survey
 from .tracks import Tracks
 
 _MOST_THREADS = 3  # each holds a block, and together they must stay well under 2 GB
+_TICK_S = 0.5
 Result = TypeVar("Result")
 Progress = Callable[[str, float], None]
 """Takes the name of a stage, and the share of it that is done."""
@@ -72,10 +74,10 @@ class Network:
     ) -> Iterator[Result]:
         """Only as many blocks exist at once as keep the workers busy."""
         total, done = sum(window.work for window in windows), 0.0
-        self._progress(stage, 0)
-        # BLAS gains nothing on these small matrices, and its threads would make results vary by machine.
-        with threadpool_limits(1):
+        with _one_thread():
             for future, work in self._started(job, windows):
+                while not wait([future], _TICK_S).done:
+                    self._progress(stage, done / total)
                 yield future.result()
                 done += work
                 self._progress(stage, done / total)
@@ -86,7 +88,20 @@ class Network:
         running: deque[tuple[Future[Result], float]] = deque()
         for window in windows:
             for block in plan.blocks(self.tracks, window, self.settings):
-                running.append((self._executor.submit(job, block), window.work * block.own / len(window.own)))
+                running.append(
+                    (self._executor.submit(_run, job, block), window.work * block.own / len(window.own))
+                )
                 if len(running) > self._workers:
                     yield running.popleft()
         yield from running
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """BLAS gains nothing on these small matrices, and its threads would make results vary by machine."""
+    import_module("scipy.linalg")  # which brings a BLAS of its own
+    return cast("AbstractContextManager[object]", threadpool_limits(1))
+
+
+def _run(job: Callable[[Block], Result], block: Block) -> Result:
+    with _one_thread():  # again, for a cluster's worker
+        return job(block)

@@ -85,24 +85,27 @@ def _groups(tracks: Tracks, window: Window) -> Iterator[tuple[list[int], list[in
     signatures = np.array([_signature(tracks, at, window) for at in everyone])
     waiting = np.arange(len(everyone)) < len(window.own)
     for groups_left in range(-(-len(window.own) // (MOST_SERIES * 3 // 4)), 0, -1):
-        likeness = np.where(waiting, np.abs(signatures @ signatures[waiting.argmax()]), -1)
-        own = np.sort(np.argsort(-likeness, kind="stable")[: waiting.sum() // groups_left])
-        waiting[own] = False
-        closeness = np.abs(signatures @ signatures[own].T)
+        size, own = waiting.sum() // groups_left, np.zeros(0, np.intp)
+        closeness = np.zeros(len(everyone), np.float32)  # to the nearest member so far
+        while len(own) < size:
+            joining = min(len(own) // 8 + 1, size - len(own))
+            new = np.argsort(np.where(waiting, -closeness, 1), kind="stable")[:joining]
+            own, waiting[new] = np.append(own, new), False
+            closeness = np.maximum(closeness, np.abs(signatures @ signatures[new].T).max(axis=1))
         closeness[own] = -1
-        # A member whose best neighbour is outside gets that one first.
-        merit = (closeness / (closeness.max(axis=0) + 1e-9)).max(axis=1) + closeness.max(axis=1)
-        helpers = np.argsort(-merit, kind="stable")[: MOST_SERIES // 4]
-        yield everyone[own].tolist(), everyone[np.sort(helpers)].tolist()
+        helpers = np.argsort(-closeness, kind="stable")[: MOST_SERIES // 4]
+        yield everyone[np.sort(own)].tolist(), everyone[np.sort(helpers)].tolist()
 
 
 def _signature(tracks: Tracks, series: int, window: Window) -> Singles:
     """A series' clipped changes over a sample of the window, of length 1."""
     piece = tracks.piece(series, window.start, window.end)
     cells = piece.cells[piece.cells["flag"] == Flag.MEASURED]
+    moments = np.linspace(
+        window.start, window.end, min(int((window.end - window.start) / window.step), _SIGNATURE)
+    )
     if not len(cells):
-        return np.zeros(_SIGNATURE, np.float32)
-    moments = np.linspace(window.start, window.end, _SIGNATURE)
+        return np.zeros(len(moments), np.float32)
     earlier, later = (
         np.interp(moments + each * window.step, cells["time"], cells["value"]) for each in (-2, 2)
     )

@@ -12,7 +12,7 @@ from .cells import SECOND, Times
 from .grid import Floats, Indices, Mask
 
 _SAMPLE = 64  # intervals
-_LEAST_SINGLES = 0.15  # the share of intervals that are one period long
+_SPARSEST = 7  # periods to a reading, on average
 _MOST_PERIODS = 4  # in one series, nested
 
 
@@ -94,7 +94,8 @@ def _periods(intervals: Floats, depth: int) -> Floats:
         periods[start:end] = _periods(stretch, depth - 1)
         own[start:end] = not periods[start:end].any() and evidence_for(period, _spread(stretch)) > 0
     # A sensor that wakes on time, but seldom has anything to say, has lost nothing.
-    if single.sum() >= _LEAST_SINGLES * own.sum() and evidence_for(period, _spread(intervals[own])) > 0:
+    reticent = single.sum() < own.sum() / 2 and np.minimum(intervals[own] / period, 50).mean() > _SPARSEST
+    if not reticent and evidence_for(period, _spread(intervals[own])) > 0:
         periods[own] = intervals[own & (np.abs(intervals / period - 1) < 0.5)].mean()
     return periods
 

@@ -23,7 +23,7 @@ _TREATMENTS = {Nature.COUNT: "counter", Nature.HOLD: "held", Nature.NOTHING: "no
 
 
 class Page:
-    def __init__(self, network: Network, title: str, wall_clock: bool) -> None:
+    def __init__(self, network: Network, title: str) -> None:
         self._method, series = network.settings.method, network.tracks.series
         self._scores = trial(network, [self._method])
         self._errors = [self._scores.mean_error(each) for each in (self._method, "linear")]
@@ -32,7 +32,7 @@ class Page:
         self._data: dict[str, Any] = {
             "title": title,
             "method": self._method,
-            "zone": "the file's own clock" if wall_clock else "UTC",
+            "zone": "the file's own clock" if network.settings.wall_clock else "UTC",
             "extent": [each / SECOND for each in self._extent],
             "hidden": self._scores.cells[0].sum(),
             "toLinear": _number(self._scores.to_linear(self._method, [each.name[1] for each in series])),

@@ -7,7 +7,7 @@ import numpy as np
 from edge_impute.diagnosis import counted
 from edge_impute.records import Flag
 
-from ..fill.cells import ADDED, IDLE, Cells
+from ..fill.cells import ADDED, IDLE, Cells, Nature
 from ..fill.survey import Series
 
 
@@ -19,6 +19,8 @@ class Summary:
         self.series = self.absent = self.codes = self.irregular = 0
 
     def add(self, series: Series, cells: Cells) -> None:
+        if series.nature == Nature.LABEL:
+            return
         self.flags += np.bincount(cells["flag"], minlength=len(self.flags))
         self.left += series.left
         self.nodes.add(series.name[0])

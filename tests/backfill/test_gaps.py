@@ -1,0 +1,116 @@
+"""Which readings were due."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers import T0, rows
+
+RNG = np.random.default_rng(0)
+
+
+def log(*nodes, value=lambda t: round(20 + np.sin(t / 700) + 0.3 * np.sin(t * 1.7), 3)):
+    """Each node is a list of seconds."""
+    readings = sorted((t, node) for node, times in enumerate(nodes) for t in times)
+    return "time,node,x\n" + "".join(f"{T0 + t:.3f},{node},{value(t)}\n" for t, node in readings)
+
+
+@pytest.fixture
+def times(fill):
+    def times(text, *options, flag="filled", node="0"):
+        records = rows(fill(text, "--tidy", "--method", "linear", *options))
+        return [
+            pd.Timestamp(each["time"]).timestamp() - T0
+            for each in records
+            if (each["flag"], each["node"]) == (flag, node)
+        ]
+
+    return times
+
+
+@pytest.mark.parametrize("loss", [0.05, 0.5, 0.75])
+@pytest.mark.parametrize("jitter", [0, 4])
+def test_absent_rows_are_found_through_jitter_and_loss(times, loss, jitter):
+    rng = np.random.default_rng(1)
+    due, lost = np.arange(600) * 60.3, np.r_[False, rng.random(598) < loss, False]
+    found = times(log((due + rng.uniform(-jitter, jitter, 600))[~lost]))
+    assert found == pytest.approx(due[lost], abs=jitter + 0.01)
+
+
+def test_each_node_keeps_its_own_period_and_phase(times):
+    text = log(
+        np.setdiff1d(np.arange(0, 9000, 30), [300, 330]), np.setdiff1d(np.arange(7, 9000, 600), [1207])
+    )
+    assert (times(text), times(text, node="1")) == ([300, 330], [1207])
+
+
+def test_a_period_that_changes_is_found_again(times):
+    due = np.r_[0:6000:60, 6000:30000:300, 30000:32000:20]
+    assert times(log(np.setdiff1d(due, [600, 9000, 31000]))) == [600, 9000, 31000]
+
+
+def test_a_radios_repeats_are_kept_and_do_not_shorten_the_period(times):
+    due = np.setdiff1d(np.arange(0, 6000, 60), [600])
+    text = log(np.r_[due, due + 0.2, due + 0.4], value=lambda t: 20 + np.sin(t // 60))
+    assert (times(text), len(times(text, flag="measured"))) == ([600], 3 * len(due))
+
+
+def test_a_node_that_keeps_no_beat_gets_rows_only_in_a_clear_outage(times):
+    due = np.arange(0, 30000, 60) + RNG.uniform(0, 60, 500)
+    found = times(log(due[(due < 6000) | (due > 7200)]))
+    assert 19 <= len(found) <= 22
+    assert 5940 < min(found) < max(found) < 7260
+
+
+def test_random_times_and_reports_on_change_lose_nothing(fill):
+    polls = np.cumsum(RNG.geometric(0.5, 300)) * 60
+    steps = dict(zip(polls, 20 + RNG.choice([-0.5, 0.5], 300).cumsum(), strict=True))
+    for text in (log(RNG.exponential(60, 300).cumsum()), log(polls, value=steps.get)):
+        assert len(rows(fill(text))) == 300
+        assert "without a period" in fill.said
+    assert len(rows(fill(text, "--period", "1min"))) == (polls[-1] - polls[0]) // 60 + 1
+
+
+def test_a_slow_column_is_not_missing_between_its_readings(fill):
+    lines = [
+        f"{T0 + 60 * at:.0f},{np.sin(at):.2f},{at % 70 if at % 10 == 0 and at != 50 else ''}"
+        for at in range(200)
+    ]
+    flags = [each["slow_fill_flag"] for each in rows(fill("time,fast,slow\n" + "\n".join(lines)))]
+    assert flags == ["" if at % 10 else "filled" if at == 50 else "measured" for at in range(200)]
+
+
+def test_empty_cells_at_irregular_times_are_gaps(fill):
+    moments = RNG.exponential(60, 200).cumsum()
+    lines = [
+        f"{T0 + t:.3f},{'' if at % 7 == 3 else round(np.sin(t / 900), 3)}" for at, t in enumerate(moments)
+    ]
+    values = [float(each["x"]) for each in rows(fill("time,x\n" + "\n".join(lines)))]
+    assert values == pytest.approx(np.sin(moments / 900), abs=0.05)
+
+
+def test_a_long_gap_gets_no_rows_and_is_said_once(times, fill):
+    text = log(np.r_[0:6000:600, 200400:206400:600])
+    assert (times(text), times(text, flag="missing")) == ([], [6000])
+    assert "324 in gaps over the longest" in fill.said
+    assert len(rows(fill(text))) == 20
+    assert len(times(text, "--max-gap", "3d")) == 324
+
+
+def test_a_node_is_filled_to_the_files_end_but_not_before_it_was_there(times):
+    text = log(np.arange(3000, 8800, 60), np.arange(0, 9000, 60), np.arange(120, 9000, 60))
+    assert (times(text), times(text, node="2")) == ([8820, 8880, 8940], [0, 60])
+
+
+def test_a_stray_stamp_blows_nothing_up(times, fill):
+    text = log(np.r_[-T0 + 5, np.setdiff1d(np.arange(300), [100]), 4e9 - T0])
+    assert times(text, "--max-gap", "inf") == [100]
+    assert "would dwarf the readings" in fill.said
+
+
+@pytest.mark.parametrize("options", [(), ("--timezone", "Europe/Berlin")])
+@pytest.mark.parametrize("day", ["2026-03-28", "2026-10-24"])
+def test_a_change_of_the_clocks_is_no_gap_and_merges_no_hour(fill, day, options):
+    moments = pd.date_range(day, periods=300, freq="10min", tz="Europe/Berlin").strftime("%Y-%m-%d %H:%M")
+    lines = [f"{moment},{np.sin(at / 9):.2f}" for at, moment in enumerate(moments) if at != 250]
+    assert [each["time"] for each in rows(fill("time,x\n" + "\n".join(lines), *options))] == moments.tolist()
