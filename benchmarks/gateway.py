@@ -10,7 +10,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from firmware_sim.formats import FORMATS
 from firmware_sim.pty_link import PtyLink
 
 from .common import BIN, fastest, show
@@ -60,7 +59,7 @@ def throughput(folder):
                 show(
                     f"{label}: readings/s, x plain", f"{200_000 / ours:,.0f}, {ours / plain:.1f}", "target 8"
                 )
-    for name in list(FORMATS)[1:-1]:
+    for name in ("kv", "key=value", "csv", "intel"):
         synthesise(log, 50, 100_000, "--format", name)
         show(
             f"{METHODS[0]}, {name} lines: readings/s",

@@ -41,9 +41,9 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     add(
         "--link",
         metavar="PATH",
-        help="make PATH a serial port and wait for a reader (default: standard output)",
+        help="make PATH a serial port and wait for a reader, or publish to mqtt://HOST (default: stdout)",
     )
-    add("--format", choices=FORMATS, default="json", help="default: %(default)s")
+    add("--format", choices=FORMATS, default="json", metavar="NAME", help="%(choices)s (default: json)")
     add(
         "--speed",
         type=_between(1e-6, math.inf, "a positive number or max"),

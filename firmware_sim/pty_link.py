@@ -18,6 +18,7 @@ _POLL_S = 0.01
 class PtyLink:
     def __init__(self, path: str) -> None:
         self.greeting = b""
+        self.invitation = f"{path} is ready; read it with: edge-impute --port {path}"
         self._path = path
         self._master, slave = os.openpty()
         tty.setraw(slave)

@@ -61,14 +61,19 @@ def transmit(
     """The bytes that reach the port, and when. Each fault has its own dice, so adding one keeps the rest."""
     dice = {name: random.Random(f"{seed} {name}") for name in vars(faults)}
     losses = _Chain(faults.loss, faults.burst, dice["loss"])
-    outages = _Chain(faults.outages, faults.outage_s / traffic.period_s, dice["outages"])
+    outages = _Chain(faults.outages, faults.outage_s / traffic.period_s / wire.batch, dice["outages"])
     sent: dict[str, int] = {}
+    gathered: dict[str, list[Packet]] = {}
     in_flight: list[tuple[float, int, bytes]] = []
     serial, awake_at = count(), -math.inf
 
     def happens(name: str) -> bool:
         chance: float = getattr(faults, name)
         return chance > 0 and dice[name].random() < chance
+
+    def withhold_all(batch: list[Packet], cause: str) -> None:
+        for each in batch:
+            withhold(each, cause)
 
     for time, original in traffic.packets:
         while in_flight and in_flight[0][0] <= time:
@@ -81,19 +86,23 @@ def transmit(
         packet = replace(
             original, node=wire.address(original.node), readings=readings, time=time, sequence=number
         )
+        gathered.setdefault(packet.node, []).append(packet)
+        if len(gathered[packet.node]) < wire.batch:
+            continue
+        batch = gathered.pop(packet.node)
         lost, out = losses.is_down(packet.node), outages.is_down(packet.node)
         if lost or out or time < awake_at:
-            withhold(packet, "outage" if out else "loss" if lost else "reboot")
+            withhold_all(batch, "outage" if out else "loss" if lost else "reboot")
             continue
-        data = wire.encode(packet)
+        data = wire.encode_batch(batch)
         if happens("reboots"):
-            withhold(packet, "reboot")
+            withhold_all(batch, "reboot")
             sent.clear()
             awake_at = time + min(_REBOOT_S, traffic.period_s)
             heappush(in_flight, (time, next(serial), BOOT_BANNER + wire.greeting))
             continue
         if happens("corrupt"):
-            withhold(packet, "corrupt")
+            withhold_all(batch, "corrupt")
             at = dice["corrupt"].randrange(len(data))
             data = data[:at] + bytes([data[at] ^ dice["corrupt"].randrange(1, 256)]) + data[at + 1 :]
         copies = dice["repeats"].randint(2, 3) if happens("repeats") else 1

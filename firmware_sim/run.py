@@ -5,6 +5,7 @@ import math
 import sys
 from contextlib import ExitStack, closing
 from dataclasses import fields
+from typing import TYPE_CHECKING
 
 from edge_impute.errors import UserError
 
@@ -15,6 +16,9 @@ from .pty_link import PtyLink
 from .radio import Faults, transmit
 from .score import Withheld
 from .traffic import Traffic
+
+if TYPE_CHECKING:
+    from .mqtt_link import MqttLink
 
 _SHORTEST_REAL_PERIOD_S = 0.05  # below this, a busy machine blurs arrival times beyond use
 
@@ -41,10 +45,21 @@ def _traffic(args: argparse.Namespace) -> Traffic:
 def _speed(args: argparse.Namespace, traffic: Traffic) -> float:
     speed: float = args.speed or (1.0 if args.link else math.inf)
     fastest = max(traffic.period_s / _SHORTEST_REAL_PERIOD_S, 1.0)
-    if args.link and (args.format == "tinyos" or args.no_stamps) and speed > fastest:
+    if args.link and (args.no_stamps or not FORMATS[args.format].has_stamps) and speed > fastest:
         report(f"without time stamps, arrival times must mean something: slowing to --speed {fastest:g}")
         return fastest
     return speed
+
+
+def _open_link(args: argparse.Namespace) -> "PtyLink | MqttLink":
+    if "://" not in args.link:
+        return PtyLink(args.link)
+    if not FORMATS[args.format].has_topics:
+        names = ", ".join(name for name, each in FORMATS.items() if each.has_topics)
+        raise UserError(f"a broker needs a --format with topics: {names}")
+    from .mqtt_link import MqttLink
+
+    return MqttLink(args.link)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -52,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
         raise UserError("Intel lines always have time stamps; drop --no-stamps or choose another --format")
     with ExitStack() as stack:
         # The link comes first, so that a gateway started at the same moment finds it.
-        link = stack.enter_context(closing(PtyLink(args.link))) if args.link else None
+        link = stack.enter_context(closing(_open_link(args))) if args.link else None
         traffic = _traffic(args)
         speed = _speed(args, traffic)
         wire = FORMATS[args.format](
@@ -70,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
         faults = Faults(**{each.name: getattr(args, each.name) for each in fields(Faults)})
         transmissions = transmit(traffic, wire, faults, args.seed, withheld.add)
         if link:
-            report(f"{args.link} is ready; read it with: edge-impute --port {args.link}")
+            report(link.invitation)
             link.greeting = wire.greeting
             link.wait_for_reader()
             play(transmissions, speed, link.write)

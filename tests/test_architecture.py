@@ -26,5 +26,11 @@ def test_cffi_appears_in_one_module():
     assert importers("_kernel", "cffi") == {"kernel.py"}
 
 
-def test_only_the_outermost_loop_and_the_port_read_a_clock():
-    assert importers("time") == {"loop.py", "sources/serial_port.py"}
+def test_only_the_outermost_loop_sources_and_sinks_read_a_clock():
+    assert importers("time") == {
+        "loop.py",
+        "probe.py",
+        "sources/serial_port.py",
+        "sinks/entities.py",
+        "sinks/rotation.py",
+    }

@@ -1,27 +1,20 @@
-"""The `edge-impute` command."""
+"""The `edge-impute` command. Every option here is also a key of the configuration file."""
 
 import argparse
-import gc
-import os
-import stat
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
-from functools import partial
+from contextlib import suppress
 
 from . import options
-from .decoders import FORMATS, Decoder
+from .assembly import run
+from .decoders import FORMATS
 from .errors import UserError
-from .gateway import Gateway
 from .kernel import METHODS
-from .locations import read_locations
-from .loop import Loop
-from .sinks import ROW_FORMATS, open_sink
-from .sources import Source
-from .sources.file import FileSource
-from .sources.serial_port import SerialSource
-from .state import StateFolder
-from .summary import summary
+from .sinks import ROW_FORMATS
+from .sources import SOURCES
+
+_LISTS = {"sources", "outputs", "allow", "ignore"}  # those on the command line take the place of the file's
 
 
 class _Version(argparse.Action):
@@ -32,21 +25,50 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Another(argparse.Action):
+    """Adds a source or an output, in the form that a table of the configuration file has."""
+
+    def __call__(self, _: argparse.ArgumentParser, args: Namespace, value: object, *__: object) -> None:
+        getattr(args, self.dest).append({self.option_strings[0][2:]: value})
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="edge-impute",
+        usage="%(prog)s (--port DEVICE | --file LOG | --mqtt URL | --config FILE) [options]",
         description="Passes on sensor readings, and fills and flags the lost ones as they fall due.",
     )
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument(
-        "--port", metavar="DEVICE", help="the base station's serial port, such as /dev/ttyUSB0"
-    )
-    source.add_argument("--file", metavar="LOG", help="a log, gzipped or not; - is standard input")
+    parser.set_defaults(sources=[], outputs=[], aliases={}, series={}, packets=[], network=None)
     add = parser.add_argument
+    add("--config", metavar="FILE", help="a TOML file with any of these options, and more")
+    add("--list-ports", action="store_true", help="show the serial ports and exit")
+    add("--probe", action="store_true", help="find a port's baud rate and format, and exit")
+    add("--version", action=_Version, nargs=0, help="show the version and exit")
+
+    group = parser.add_argument_group("sources; each may be repeated")
+    add = group.add_argument
+    add(
+        "--port",
+        action=_Another,
+        dest="sources",
+        metavar="DEVICE",
+        help="a serial port, such as /dev/ttyUSB0",
+    )
+    add("--file", action=_Another, dest="sources", metavar="LOG", help="gzipped or not; - is standard input")
+    add("--mqtt", action=_Another, dest="sources", metavar="URL", help="mqtt[s]://[USER@]HOST[:PORT][/TOPIC]")
+
+    group = parser.add_argument_group("reading")
+    add = group.add_argument
     add("--baud", type=options.positive_int, default=115200, help="default: %(default)s")
-    add("--once", action="store_true", help="end when the port goes away, instead of waiting for it")
-    add("--format", choices=FORMATS, default="auto", help="default: recognise it")
-    options.add_reading_options(parser)
+    add("--once", action="store_true", help="end when the source goes away, instead of waiting for it")
+    add("--format", choices=FORMATS, default="auto", metavar="NAME", help="%(choices)s (default: auto)")
+    options.add_reading_options(group)
+    add(
+        "--allow", action="append", metavar="NAME", help="take only this node or node/quantity; * is any text"
+    )
+    add("--ignore", action="append", metavar="NAME", help="leave out this node or node/quantity")
+
+    add = parser.add_argument_group("filling").add_argument
     add("--period", type=options.period_s, metavar="TIME", help="of every series (default: learn each one's)")
     add(
         "--max-gap",
@@ -57,61 +79,86 @@ def _parser() -> argparse.ArgumentParser:
     add("--method", choices=METHODS, default="auto", help="default: %(default)s")
     add("--state", metavar="DIR", help="keep what was learned here, across restarts")
     add("--locations", metavar="FILE", help="a node and its coordinates on each line, for ni")
+
+    add = parser.add_argument_group("writing").add_argument
     add(
         "--out",
-        action="append",
-        metavar="FILE",
-        help="append here; may be repeated (default: -, standard output)",
+        action=_Another,
+        dest="outputs",
+        metavar="FILE-OR-URL",
+        help="a file, mqtt://HOST or http://HOST:8086/write?db=NAME; may be repeated (default: stdout)",
     )
-    add("--out-format", choices=ROW_FORMATS, help="default: jsonl for a name ending in .jsonl, else csv")
-    add("--version", action=_Version, nargs=0, help="show the version and exit")
+    add(
+        "--out-format",
+        choices=ROW_FORMATS,
+        help="of files (default: by the ending .jsonl, .lp or .senml, else csv)",
+    )
+    add(
+        "--rotate",
+        type=options.size_or_age,
+        metavar="SIZE-OR-TIME",
+        help="start a new file at 10MB, or every 1d",
+    )
+    add("--keep", type=options.positive_int, metavar="N", help="rotated files (default: all)")
+    add(
+        "--spool-size",
+        type=options.size_bytes,
+        default="256MB",
+        metavar="SIZE",
+        help="for each output that is away (default: 256MB)",
+    )
+    add("--name", help="of this gateway, in MQTT topics (default: the host's)")
+    add("--no-discovery", action="store_true", help="announce nothing to Home Assistant")
+    add("--discovery-prefix", default="homeassistant", metavar="TOPIC", help="default: %(default)s")
+    add("--web", type=options.host_and_port, metavar="[HOST:]PORT", help="serve a live page and /metrics")
+
+    add = parser.add_argument_group("brokers and databases").add_argument
+    add("--password-file", metavar="FILE", help="for the user that a URL names")
+    add("--token-file", metavar="FILE", help="for InfluxDB 2 and later (default: $INFLUX_TOKEN)")
+    add("--ca-file", metavar="FILE", help="the authority of a server's certificate (default: the system's)")
+    add("--cert-file", metavar="FILE", help="this gateway's certificate, if a server wants one")
+    add("--key-file", metavar="FILE", help="its key, unless that is in the same file")
     return parser
+
+
+def parse(argv: Sequence[str] | None = None) -> Namespace:
+    """`sources` and `outputs` hold complete options for each one."""
+    parser = _parser()
+    args = parser.parse_args(argv)
+    if args.config is not None:
+        from .config import read_config
+
+        from_file = read_config(args.config, parser)
+        parser = _parser()
+        parser.set_defaults(**{key: value for key, value in from_file.items() if key not in _LISTS})
+        args = parser.parse_args(argv)
+        vars(args).update({key: getattr(args, key) or from_file[key] for key in _LISTS & from_file.keys()})
+    if not args.sources and not args.list_ports and not args.probe:
+        parser.error(
+            "name a source with "
+            + ", ".join(f"--{each}" for each in SOURCES)
+            + "; --list-ports shows the ports"
+        )
+    args.outputs = args.outputs or [{"out": "-"}]
+    args.sources[:], args.outputs[:] = (
+        [Namespace(**vars(args) | own) for own in tables] for tables in (args.sources, args.outputs)
+    )
+    return args
 
 
 def _report(message: str) -> None:
     with suppress(OSError):  # a closed terminal must not stop the readings
-        print(f"edge-impute: {message}", file=sys.stderr, flush=True)
-
-
-def _run(args: argparse.Namespace, stack: ExitStack) -> int:
-    locations = read_locations(args.locations) if args.locations else None
-    state = (
-        stack.enter_context(closing(StateFolder(args.state, args.method, _report)))
-        if args.state is not None
-        else None
-    )
-    source: Source
-    files = []
-    if args.port is not None:
-        source = SerialSource(args.port, args.baud)
-    else:
-        source = FileSource(args.file)
-        files.append(source.status)
-    stack.enter_context(closing(source))
-    sinks = [stack.enter_context(closing(open_sink(each, args.out_format))) for each in args.out or ["-"]]
-    for sink in sinks:
-        if stat.S_ISREG(sink.status.st_mode) and any(os.path.samestat(sink.status, each) for each in files):
-            raise UserError(f"{sink.name} is already the input or another output; choose another --out")
-        files.append(sink.status)
-
-    decoder = Decoder(args.format, args.timezone, args.columns, args.date_order, _report)
-    if args.port is not None:
-        decoder.cut()  # the port may have been opened in mid-line
-    new_gateway = partial(Gateway, args.method, args.period, args.max_gap, locations, source.live, _report)
-    gateway = state.load(new_gateway) if state else new_gateway()
-    loop = Loop(source, decoder, gateway, sinks, _report, state)
-    gc.set_threshold(20_000)  # a chunk's packets and records die together, and need no search for cycles
-    loop.run(reconnect=not args.once)
-    if loop.written or not loop.failed:
-        _report(summary(gateway, decoder, loop.written))
-    return int(loop.failed)
+        sys.stderr.write(f"edge-impute: {message}\n")  # in one piece, as several threads report
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
     try:
-        with ExitStack() as stack:
-            return _run(args, stack)
+        args = parse(argv)
+        if args.list_ports or args.probe:
+            from . import probe
+
+            return probe.probe(args, _report) if args.probe else probe.list_ports()
+        return run(args, _report)
     except UserError as error:
         _report(str(error))
         return 1

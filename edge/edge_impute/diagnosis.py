@@ -1,5 +1,7 @@
 """What a decoder skipped, and why nothing came. The simulator uses this too, so it needs no kernel."""
 
+from collections.abc import Mapping
+
 from .decoders import Decoder
 from .decoders.lines import NOT_TEXT, UNKNOWN
 from .decoders.table import NO_HEADER
@@ -16,7 +18,7 @@ def why_no_readings(source: Source, decoder: Decoder) -> str:
     if not causes:
         return f"no readings in {source.name}: it holds no complete packet"
     cures = {
-        UNKNOWN: "print JSON, key:value with no space in a key, or CSV under a header",
+        UNKNOWN: "print JSON, key:value or CSV under a header, or describe it as a [[packet]] in --config",
         NOT_TEXT: "save it as UTF-8",
     }
     cure = cures.get(causes[-1], "see docs/formats.md")
@@ -28,5 +30,9 @@ def counted(count: int, thing: str) -> str:
 
 
 def skipped_packets(decoder: Decoder) -> str:
-    causes = ", ".join(f"{count} {cause}" for cause, count in decoder.skipped.items())
-    return f"{counted(sum(decoder.skipped.values()), 'bad packet')} skipped ({causes})"
+    return skipped_by_cause(decoder.skipped)
+
+
+def skipped_by_cause(skipped: Mapping[str, int]) -> str:
+    causes = ", ".join(f"{count} {cause}" for cause, count in skipped.items())
+    return f"{counted(sum(skipped.values()), 'bad packet')} skipped ({causes})"

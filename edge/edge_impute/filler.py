@@ -13,6 +13,10 @@ _FILLED, _HELD, _MISSING = Flag.FILLED, Flag.HELD, Flag.MISSING  # looking up an
 _number = attrgetter("number")
 
 
+def _within(bounds: tuple[float, float], *values: float) -> list[float]:
+    return [min(max(value, bounds[0]), bounds[1]) for value in values]
+
+
 class Filler:
     def __init__(self, kernel: Kernel, schedule: Schedule, clock: Clock) -> None:
         self._kernel, self._schedule, self._label = kernel, schedule, clock.label
@@ -31,6 +35,8 @@ class Filler:
             node, quantity = series.node, series.quantity
             label = self._label(node, time)
             if given == _FILLED:
+                if series.bounds:
+                    value, low, high = _within(series.bounds, value, low, high)
                 records.append(make_record((label, node, quantity, value, _FILLED, low, high, raw)))
                 continue
             if given == _MISSING:
@@ -59,4 +65,6 @@ class Filler:
             value, low, high = self._kernel.confine(
                 series.number, last, self._kernel.margin(series.number, time - since)
             )
+            if series.bounds:
+                value, low, high = _within(series.bounds, value, low, high)
             yield Record(*start, value, flag, low, high) if flag == _FILLED else Record(*start, last, flag)

@@ -1,20 +1,21 @@
 """Packets in, records out: screen, schedule and imputer joined up. It does no I/O and reads no clock."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from .filler import Filler
 from .kernel import Kernel, Locations
 from .notices import Notices
-from .records import FLAGS, Flag, Packet, Record, make_record
-from .roster import UNFILLED, Roster
+from .records import FLAGS, Facts, Flag, Packet, Record, make_record
+from .roster import UNFILLED, Roster, SeriesSettings
 from .schedule.clock import Clock
 from .schedule.deadlines import Gap, Schedule, Series
+from .schedule.slots import Slots
 from .screen.repeats import Repeats
 
 _SWEEP_EVERY_S = 6 * 3600.0
 _NONE: dict[str, Series] = {}
-_MEASURED, _MISSING = int(Flag.MEASURED), int(Flag.MISSING)  # plain numbers compare faster
+_MEASURED, _SUSPECT, _MISSING = map(int, (Flag.MEASURED, Flag.SUSPECT, Flag.MISSING))  # these compare faster
 _TIMELESS = "the file has no time stamps, so no gaps can be found; readings get today's time"
 _DISORDER = "many readings are out of order, which hides gaps; `firmware_sim replay` sorts a log"
 _CLASH = "a series gets different values under one time stamp; if two sensors share a node id, part them"
@@ -34,15 +35,17 @@ class Gateway:
         locations: Locations | None = None,
         live: bool = True,
         report: Callable[[str], None] = lambda message: None,
+        settings: Mapping[str, SeriesSettings] | None = None,
     ) -> None:
         self._notices = Notices(report)
         self.kernel = Kernel(method, locations)
         self.clock = Clock()
-        self.roster = Roster(self.kernel, period_s, self._notices.once)
+        self.roster = Roster(self.kernel, period_s, self._notices.once, settings or {})
         self.repeats = Repeats(lambda: self._notices.once(_CLASH))
         self._schedule = Schedule(max_gap_s)
         self._filler = Filler(self.kernel, self._schedule, self.clock)
-        self._period_s, self._live = period_s, live
+        self._slots: dict[str, Slots] = {}
+        self.live = live
         self._monotonic_s = self._wall_s = 0.0
         self._next_sweep = self._heard = -math.inf
         self._packets = self._late = 0
@@ -52,16 +55,22 @@ class Gateway:
     ) -> Iterator[Record]:
         """Takes packets that arrived together."""
         self._set_time(monotonic_s, wall_s)
-        nodes, schedule, clock = self.roster.nodes, self._schedule, self.clock
+        nodes, wordy, schedule, clock = self.roster.nodes, self.roster.wordy, self._schedule, self.clock
         for packet in packets:
             known = nodes.get(packet.node, _NONE)
             first: str | None = next(iter(packet.readings))
             if not packet.readings.keys() <= known.keys():
-                self.roster.enlist(packet.node, packet.readings)
-                known = nodes.get(packet.node, _NONE)
-                # The roster's limit bounds the other tables too, as they hold only what it holds.
-                first = next(filter(known.__contains__, packet.readings), None)
-            timeless = packet.time is None and not self._live
+                for quantity, reading in packet.readings.items():
+                    if quantity not in known and not (type(reading) is str and quantity in wordy):
+                        self.roster.enlist(packet.node, quantity, reading)
+                        known = nodes.get(packet.node, _NONE)
+                if first not in known:
+                    # The roster's limit bounds the other tables too, as they hold only what it holds.
+                    first = next(filter(known.__contains__, packet.readings), None)
+            if packet.units:
+                for quantity in packet.units.keys() & known.keys():
+                    known[quantity].unit = packet.units[quantity]
+            timeless = packet.time is None and not self.live
             if first is None or (timeless and packet.sequence is None):
                 yield from self._unplaced(packet)
                 continue
@@ -99,6 +108,14 @@ class Gateway:
         if self._late > max(10, self._packets / 2):
             self._notices.once(_DISORDER)
 
+    def describe(self, node: str, quantity: str) -> Facts | None:
+        """Outputs call this from their own threads; it changes nothing."""
+        if not (series := self.roster.nodes.get(node, _NONE).get(quantity)):
+            return None
+        unit, kind = self.roster.unit_and_kind(node, quantity, series.unit)
+        rhythm = series.rhythm
+        return Facts(unit, rhythm.period, rhythm.irregular, self._schedule.longest_gap_s(series), kind)
+
     def _set_time(self, monotonic_s: float, wall_s: float) -> None:
         self._monotonic_s, self._wall_s = monotonic_s, wall_s
         self.clock.tick(monotonic_s, wall_s)
@@ -110,12 +127,16 @@ class Gateway:
     def _take(self, time: float, delay: float, packet: Packet, pass_on: bool) -> Iterator[Record]:
         """Tells the imputer and the schedule of each reading, and yields it after the fills it brings."""
         schedule, kernel, node = self._schedule, self.kernel, packet.node
-        stamp = self._stamp(packet)
+        stamp = packet.time or self._stamp(packet)
         now = self._heard = self.clock.now
         self._packets += 1
         if self._notices.silent:
             self._notices.end_of_silence()
-        known = self.roster.nodes.get(node, _NONE)
+        known, stated_s = self.roster.nodes.get(node, _NONE), packet.period_s
+        if packet.slot is not None:
+            slots = self._slots_of(node)
+            time = slots.middle(packet.slot, time)
+            delay, stated_s = delay + slots.lateness_s(), slots.period_s
         for quantity, reading in packet.readings.items():
             series = known.get(quantity)
             flag: int = _MISSING if type(reading) is str else _MEASURED
@@ -127,13 +148,17 @@ class Gateway:
                 if series.next + series.step / 2 < time or series.resume:
                     yield from self._fill(schedule.skipped(series, time))
                 value = math.nan
-                if not isinstance(reading, str):
+                if isinstance(reading, str):
+                    pass
+                elif series.bounds and not series.bounds[0] <= reading <= series.bounds[1]:
+                    flag = _MISSING if kernel.is_code(series.number, reading) else _SUSPECT
+                else:
                     flag = kernel.observe(series.number, time, reading)
                     value = value if flag == _MISSING else reading
                 rhythm = series.rhythm
                 period, irregular = rhythm.period, rhythm.irregular
-                if packet.period_s and not self._period_s:
-                    rhythm.period, rhythm.given = packet.period_s, True
+                if stated_s and not series.fixed:
+                    rhythm.period, rhythm.given = stated_s, True
                 schedule.arrive(series, time, delay, value)
                 if rhythm.period != period:
                     kernel.set_period(series.number, rhythm.period)
@@ -143,6 +168,15 @@ class Gateway:
                     yield self._filler.in_place_of(series, time, str(reading))
             if flag != _MISSING and pass_on:
                 yield make_record((stamp, node, quantity, reading, FLAGS[flag], None, None, None))
+
+    def _slots_of(self, node: str) -> Slots:
+        rhythms = [series.rhythm for series in self.roster.nodes.get(node, _NONE).values()]
+        if not (slots := self._slots.get(node)):
+            slots = self._slots[node] = Slots(max((each.period for each in rhythms), default=0.0))
+        if not slots.period_s:
+            for each in rhythms:  # its intervals would show gaps where there are none
+                each.restart()
+        return slots
 
     def _go_back(self, series: Series, time: float) -> None:
         """For a reading that is late, or the first since a restart: its clock may have been set back."""
@@ -156,7 +190,7 @@ class Gateway:
     def _unplaced(self, packet: Packet) -> Iterator[Record]:
         """Passes on a packet that has no place in time, or none yet."""
         stamp = self._stamp(packet)
-        timeless = packet.time is None and not self._live
+        timeless = packet.time is None and not self.live
         if timeless:
             self._notices.once(_TIMELESS)
         known = self.roster.nodes.get(packet.node, _NONE)
@@ -183,6 +217,7 @@ class Gateway:
     def _sweep(self, time: float) -> None:
         """On the first packet, takes up the series of an earlier run. Later, retires the dead."""
         if self._next_sweep == -math.inf:
+            self.roster.stop_filling_the_unwanted()
             for series in self.roster:
                 self._schedule.take_up(series, time)
         self._next_sweep = self.clock.now + _SWEEP_EVERY_S
@@ -190,3 +225,4 @@ class Gateway:
             self.repeats.forget(series.node, series.quantity)
             if series.node not in self.roster.nodes:
                 self.clock.forget(series.node)
+                self._slots.pop(series.node, None)

@@ -3,6 +3,7 @@
 import argparse
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -27,6 +28,30 @@ def period_s(text: str) -> float:
     return seconds
 
 
+def size_bytes(text: str) -> int:
+    match = re.fullmatch(r"(\d+\.?\d*) ?([kmg])(i?)b", text.strip().lower())
+    if not match or not float(match[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size; write 500kB, 10MB or 1GB")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** (" kmg".index(match[2])))
+
+
+def size_or_age(text: str) -> tuple[float, float]:
+    """Bytes and seconds; the one that is not given is infinite."""
+    with suppress(argparse.ArgumentTypeError):
+        return size_bytes(text), math.inf
+    with suppress(argparse.ArgumentTypeError):
+        if text[-1:].islower():  # 10M may be meant as a size, and 1000 as either
+            return math.inf, period_s(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is neither a size nor a time; write 10MB, 1h or 1d")
+
+
+def host_and_port(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not port.isdecimal() or int(port[:9]) > 0xFFFF:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port; write 8080, or HOST:8080")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
 def positive_int(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
@@ -44,7 +69,7 @@ def zone(text: str) -> tzinfo | None:
         ) from None
 
 
-def add_reading_options(parser: argparse.ArgumentParser) -> None:
+def add_reading_options(parser: argparse._ActionsContainer) -> None:
     """For what a log does not say about itself."""
     add = parser.add_argument
     add("--timezone", type=zone, metavar="ZONE", help="of stamps that name none (default: this machine's)")

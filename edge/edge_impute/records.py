@@ -1,13 +1,17 @@
 """What moves between the stages: packets in, records out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .screen.kinds import Kind
 
 LONE_NODE = "local"  # the node of a packet that names none
 LONE_QUANTITY = "value"  # the quantity of a series that names none
+OWN_LEVEL = "edge-impute"  # in every MQTT topic that a gateway writes, so that none reads them back
 
 
 class Flag(IntEnum):
@@ -39,6 +43,10 @@ class Packet:
     """Without a time stamp: how long before its arrival the node took these readings."""
     period_s: float | None = None
     """The sampling period, if the protocol states it."""
+    slot: int | None = None
+    """From a node that sends at a random moment in each period: that period's number, modulo 128."""
+    units: Mapping[str, str] | None = None
+    """By quantity, as far as the protocol states them."""
 
 
 class Record(NamedTuple):
@@ -53,6 +61,20 @@ class Record(NamedTuple):
     high: float | None = None
     raw: str | None = None
 
+
+class Facts(NamedTuple):
+    """What an output may ask about a series."""
+
+    unit: str
+    period_s: float
+    """Zero if it has none, or none yet."""
+    irregular: bool
+    longest_gap_s: float
+    kind: "Kind"
+
+
+Describe = Callable[[str, str], Facts | None]
+"""By node and quantity; None for a series that is retired, or was never taken on."""
 
 make_record: Callable[[tuple[object, ...]], Record] = partial(tuple.__new__, Record)
 """From all eight fields. It takes half the time of `Record(...)`, which shows at every reading."""

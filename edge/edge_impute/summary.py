@@ -1,14 +1,15 @@
 """The line that ends a run: how much came, was filled and was skipped."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
-from .decoders import Decoder
-from .diagnosis import counted, skipped_packets
+from .diagnosis import counted, skipped_by_cause
 from .gateway import Gateway
+from .inputs import Input
 from .records import FLAG_NAMES, Flag
 
 
-def summary(gateway: Gateway, decoder: Decoder, written: Mapping[Flag, int]) -> str:
+def summary(gateway: Gateway, inputs: Sequence[Input], written: Mapping[Flag, int]) -> str:
     always = (Flag.MEASURED, Flag.FILLED, Flag.MISSING)
     counts = [f"{written[flag]} {FLAG_NAMES[flag]}" for flag in Flag if written[flag] or flag in always]
     parts = [
@@ -16,6 +17,8 @@ def summary(gateway: Gateway, decoder: Decoder, written: Mapping[Flag, int]) -> 
     ]
     if gateway.repeats.count:
         parts.append(f"{counted(gateway.repeats.count, 'repeated packet')} dropped")
-    if decoder.skipped:
-        parts.append(skipped_packets(decoder))
+    if left_out := sum(each.names.left_out for each in inputs):
+        parts.append(f"{counted(left_out, 'unwanted packet')} left out")
+    if skipped := sum((Counter(each.decoder.skipped) for each in inputs), Counter[str]()):
+        parts.append(skipped_by_cause(skipped))
     return "; ".join(parts)

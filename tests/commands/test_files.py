@@ -120,7 +120,7 @@ def test_a_file_with_no_readings_gets_one_line_with_the_cause(tmp_path, content,
         (["--out", "log.jsonl"], "already the input"),
         (["--out", "no/such/folder.csv"], "No such file"),
         (["--out", "/dev/full"], "No space left"),
-        (["--out", "mqtt://localhost"], "URL"),
+        (["--out", "ftp://nowhere.invalid"], "URL"),
         (["--period", "soon"], "not a duration"),
         (["--timezone", "Mars/Olympus"], "unknown zone"),
         (["--locations", "log.jsonl"], "log.jsonl"),
@@ -174,4 +174,4 @@ def test_a_signal_ends_it_cleanly_with_a_summary(start, tmp_path, number):
 def test_the_two_output_formats_are_never_mixed_in_one_file(log, tmp_path):
     command("edge-impute", "--file", log, "--out", tmp_path / "out")
     run = command("edge-impute", "--file", log, "--out", tmp_path / "out", "--out-format", "jsonl")
-    assert (run.returncode, b"other format" in run.stderr, len(rows(tmp_path / "out"))) == (1, True, 10)
+    assert (run.returncode, b"another format" in run.stderr, len(rows(tmp_path / "out"))) == (1, True, 10)

@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from firmware_sim.formats import FORMATS
 from firmware_sim.pty_link import PtyLink
 from helpers import T0, command, eventually, rows, shared
 
@@ -64,7 +63,7 @@ def test_the_intel_log_comes_out_once_unchanged_and_filled(start, paths):
     assert lost & filled <= within_an_hour
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", ["json", "kv", "key=value", "csv", "intel", "tinyos", "xbee2", "mysensors"])
 def test_each_format_is_recognised_and_nothing_is_lost_at_full_speed(start, paths, name):
     link, out, withheld = paths
     network = ["--nodes", 8, "--duration", "1h", "--loss", 0.2, "--repeats", 0.2, "--withheld", withheld]

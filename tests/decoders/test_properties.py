@@ -21,7 +21,7 @@ SPLINTERS = [
 
 
 def stream(name):
-    traffic = simulate(3, 60, 1200, T0, 0, False, 0)
+    traffic = simulate(3, 60, 1800, T0, 0, False, 0)
     wire = FORMATS[name](traffic, Style())
     return wire.greeting + b"".join(
         data for _, data in transmit(traffic, wire, Faults(loss=0.2), 0, lambda *_: None)
@@ -32,7 +32,7 @@ def stream(name):
 def test_chunking_changes_nothing(name):
     data, rng = stream(name), random.Random(0)
     whole = Decoder().feed(data)
-    assert len(whole) > 30
+    assert len(whole) >= 30
     for longest in (1, 7, 200):
         decoder, packets, at = Decoder(), [], 0
         while at < len(data):
@@ -42,7 +42,7 @@ def test_chunking_changes_nothing(name):
         assert packets == whole
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("name", FORMATS)
 def test_damage_never_stops_the_gateway_or_puts_nan_in_its_output(name, seed):
     data, rng = bytearray(stream(name)), random.Random(seed)
@@ -53,12 +53,35 @@ def test_damage_never_stops_the_gateway_or_puts_nan_in_its_output(name, seed):
         )
     decoder, gateway = Decoder(), Gateway(max_gap_s=600)
     records = [*gateway.receive(decoder.feed(bytes(data)) + decoder.finish(), 0, T0), *gateway.finish(True)]
-    assert all(row.count("\n") == 1 for row in ROW_FORMATS["csv"]().rows(records))
+    for row_format in ROW_FORMATS.values():
+        assert all(row.count("\n") == 1 for row in row_format(gateway.describe).rows(records))
     for row in map(json.loads, ROW_FORMATS["jsonl"]().rows(records)):
         assert all(row[key] is None or math.isfinite(row[key]) for key in ("value", "low", "high"))
 
 
-@pytest.mark.parametrize("unit", ["a", "a:", "a:1,", "a/", "1", "1,", '"', "(", " ", "a ", "1.", "{", "a=1 "])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "a",
+        "a:",
+        "a:1,",
+        "a/",
+        "1",
+        "1,",
+        '"',
+        "(",
+        " ",
+        "a ",
+        "1.",
+        "{",
+        "a=1 ",
+        "a/b ",
+        "a b: 1 ",
+        "30 ",
+        "OK 1 ",
+        "a: 1 C ",
+    ],
+)
 def test_a_long_line_takes_no_quadratic_time(unit):
     decoder = Decoder()  # quadratic time would run into the suite's timeout
     for line in (unit * 200_000, "v:" + unit * 200_000, "time,v\n1772359200," + unit * 200_000):

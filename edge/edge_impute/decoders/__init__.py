@@ -1,26 +1,20 @@
 """Bytes into packets. One file a format; none reads a clock or does I/O."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import tzinfo
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..records import Packet
-from .base import Context, LineFormat
-from .intel import IntelLines
-from .json_lines import JsonLines
+from .base import DAMAGED, Context, Custom, FrameFormat
+from .formats import FRAME_FORMATS, LINE_FORMATS, TOPIC_FORMATS, frame_formats
 from .lines import Lines
-from .pairs import Pairs
 from .stamps import Stamps
-from .table import Table
-from .tinyos import DAMAGED, TinyOS
 
-# Tried in this order on every line.
-LINE_FORMATS: dict[str, type[LineFormat]] = {
-    "json": JsonLines,
-    "kv": Pairs,
-    "csv": Table,
-    "intel": IntelLines,
-}
-FORMATS = ("auto", *LINE_FORMATS, "tinyos")
+if TYPE_CHECKING:
+    from .topics import Topics
+
+FORMATS = ("auto", *dict.fromkeys([*LINE_FORMATS, *FRAME_FORMATS, *TOPIC_FORMATS]))
 
 
 class Decoder:
@@ -33,28 +27,41 @@ class Decoder:
         columns: Sequence[str] | None = None,
         date_order: str | None = None,
         report: Callable[[str], None] = lambda message: None,
+        custom: Sequence[Custom] = (),
     ) -> None:
-        self._context = Context(Stamps(zone, date_order), columns)
+        self._context = Context(Stamps(zone, date_order), columns, format_name, zone is not None, custom)
         self.skipped, self.details = self._context.skipped, self._context.details
-        formats = [
-            kind(self._context) for name, kind in LINE_FORMATS.items() if format_name in ("auto", name)
-        ]
-        self._lines = Lines(formats, self._context, report) if formats else None
-        self._frames = TinyOS(self._context) if format_name in ("auto", "tinyos") else None
-        if self._frames and not self._lines:
-            self._frames.recognised = True
+        self._lines = None if format_name in FRAME_FORMATS else Lines(self._context, report)
+        self._starts = {b"\x7e", *(each.start[:1] for each in custom if each.start)}
+        self._candidates = [] if self._lines else frame_formats(self._context)
+        self._frames: FrameFormat | None = None  # once the source has shown that it sends these
+        self._expect_frames()
 
     def feed(self, data: bytes, arrival_s: float = 0.0) -> list[Packet]:
         self._context.arrival_s = arrival_s
-        packets = self._frames.feed(data) if self._frames else []
-        return text.feed(data) if (text := self._text()) else packets
+        if self._frames:
+            return self._frames.feed(data)
+        if not self._candidates and any(start in data for start in self._starts):
+            self._candidates = frame_formats(self._context)
+        for candidate in self._candidates:
+            packets = candidate.feed(data)
+            if candidate.recognised:
+                self._frames = candidate
+                return packets
+        assert self._lines
+        return self._lines.feed(data)
+
+    def messages(self, messages: Iterable[tuple[str, bytes]], arrival_s: float = 0.0) -> list[Packet]:
+        """MQTT topics and payloads, as they arrive."""
+        self._context.arrival_s = arrival_s
+        return self._topics.feed(messages)
 
     def replies(self) -> bytes:
         """What the protocol wants sent back since this was last called."""
         if not self._frames or not self._frames.replies:
             return b""
-        replies, self._frames.replies = self._frames.replies, bytearray()
-        return bytes(replies)
+        replies, self._frames.replies = self._frames.replies, b""
+        return replies
 
     def is_noise(self) -> bool:
         return text.is_noise() if (text := self._text()) else not self.skipped.keys() - {DAMAGED}
@@ -63,14 +70,28 @@ class Decoder:
         """The source broke off, maybe in mid-packet. What comes next may be another device."""
         if self._lines:
             self._lines.cut()
-        if self._frames:
-            self._frames.cut()
-            self._frames.recognised = not self._lines
+        for candidate in self._candidates:
+            candidate.cut()
+        self._expect_frames()
+
+    def pause(self) -> None:
+        """The source has been silent since `cut`, so its next line is a whole one."""
+        self._context.maybe_cut = False
 
     def finish(self) -> list[Packet]:
         """The source has ended; its last line needs no line break."""
         return text.finish() if (text := self._text()) else []
 
+    def _expect_frames(self) -> None:
+        self._frames = None if self._lines else self._candidates[0]
+        for candidate in self._candidates:
+            candidate.recognised = candidate is self._frames
+
     def _text(self) -> Lines | None:
-        """The reader of lines, until the source has shown that it sends frames."""
-        return None if self._frames and self._frames.recognised else self._lines
+        return None if self._frames else self._lines
+
+    @cached_property
+    def _topics(self) -> "Topics":
+        from .topics import Topics
+
+        return Topics(self._context, live=True)

@@ -1,10 +1,27 @@
-"""What every text format has in common."""
+"""What formats have in common: those of lines, of binary frames, and of MQTT messages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..records import Packet
 from .stamps import Stamps
+
+DAMAGED = "damaged frame"
+
+
+class Custom(NamedTuple):
+    """A `[[packet]]` of the configuration: a pattern for lines, or a struct with its fields' names."""
+
+    pattern: str = ""
+    struct: str = ""
+    fields: Sequence[str] = ()
+    nodes: Sequence[str] = ()
+    start: bytes = b""
+    checksum: str = "none"
+    scale: Mapping[str, float] = {}
+    offset: Mapping[str, float] = {}
+    units: Mapping[str, str] = {}
 
 
 @dataclass
@@ -13,6 +30,9 @@ class Context:
 
     stamps: Stamps
     columns: Sequence[str] | None = None
+    format_name: str = "auto"
+    zone_given: bool = False
+    custom: Sequence[Custom] = ()
     arrival_s: float = 0.0
     """On the monotonic clock, for a format that holds a line back."""
     maybe_cut: bool = False
@@ -22,9 +42,11 @@ class Context:
     details: dict[str, str] = field(default_factory=dict)
     """The first instance of a cause, with its cure."""
 
-    def skip(self, cause: str, count: int = 1) -> None:
+    def skip(self, cause: str, count: int = 1, detail: str = "") -> None:
         if count:
             self.skipped[cause] = self.skipped.get(cause, 0) + count
+            if detail:
+                self.details.setdefault(cause, detail)
 
 
 class LineFormat:
@@ -40,3 +62,39 @@ class LineFormat:
     def finish(self, nothing_else: bool) -> list[Packet]:
         """What was held back, at the end of the input. `nothing_else`: no format has given a packet."""
         return []
+
+
+class FrameFormat:
+    """One way of sending packets as binary frames."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._partial = b""
+        self.recognised = False
+        """Whether a sound frame has come, which text cannot give by chance."""
+        self.replies = b""
+
+    def feed(self, data: bytes) -> list[Packet]:
+        raise NotImplementedError
+
+    def cut(self) -> None:
+        self._partial = b""
+
+
+Address = tuple[str, str]
+"""A topic's node, and whatever else its format needs to know of the topic."""
+IGNORED: Address = "", ""
+
+
+class TopicFormat:
+    """One way of publishing readings over MQTT. `live` messages are arriving now; others are from a log."""
+
+    def __init__(self, context: Context, live: bool) -> None:
+        self._context, self._live = context, live
+
+    def address(self, topic: str) -> Address | None:
+        """None if the topic is not in this format; `IGNORED` if it is, but holds no readings."""
+        raise NotImplementedError
+
+    def parse(self, node: str, detail: str, payload: str) -> list[Packet]:
+        raise NotImplementedError

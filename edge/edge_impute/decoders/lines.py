@@ -1,16 +1,19 @@
 """Bytes into lines, and each line to the first format that knows it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 
 from ..errors import BadPacket
 from ..records import Packet
 from .base import Context, LineFormat
+from .formats import LINE_FORMATS, TOPIC_FORMATS, new
 from .table import CUT_SHORT, NO_HEADER, Table
 
 MAX_LINE = 1 << 20  # bytes; a wide row of 10,000 series is about a fifth of this
 NOT_TEXT = "not UTF-8 text"
 UNKNOWN = "no known format"
 TOO_LONG = f"line over {MAX_LINE >> 20} MiB"
+_SELF_NAMED, _TABLES = ("pattern", "rtl_433", "json", "kv"), ("csv", "intel")
 _PADDING = " \0\ufeff"
 
 
@@ -18,14 +21,22 @@ class Lines:
     """`report` is told of the first bad line of each cause that comes with a cure, once some
     line has been good. Until then the source as a whole is in question, which is the caller's to say."""
 
-    def __init__(
-        self, formats: Sequence[LineFormat], context: Context, report: Callable[[str], None]
-    ) -> None:
-        self._formats = formats
-        self._parsers = [each.parse for each in formats]
-        self._table = next((each for each in formats if isinstance(each, Table)), None)
+    def __init__(self, context: Context, report: Callable[[str], None]) -> None:
         self._context = context
         self._report = report
+        wanted = context.format_name
+        self._names = [
+            name
+            for name in LINE_FORMATS
+            if wanted in ("auto", name) or (name == "mqtt" and wanted in TOPIC_FORMATS)
+            if name != "pattern" or any(each.pattern for each in context.custom)
+        ]
+        self._table = Table(context) if "csv" in self._names else None
+        self._formats: dict[str, LineFormat] = {"csv": self._table} if self._table else {}
+        self._proven: set[str] = set()
+        self._list_parsers()
+        if context.columns:
+            self._favour_tables()
         self._partial = bytearray()
         self._overlong = self._after_return = self._gave_packets = False
         self._number = 0
@@ -79,9 +90,35 @@ class Lines:
 
     def finish(self) -> list[Packet]:
         packets = self.feed(b"\n") if self._partial else []
-        for each in self._formats:
+        for each in self._formats.values():
             packets += each.finish(not self._gave_packets)
         return packets
+
+    def _list_parsers(self) -> None:
+        """A format goes the slow way until it has read a line."""
+        self._parsers = [
+            (
+                LINE_FORMATS[name][1],
+                self._formats[name].parse if name in self._proven else partial(self._try, name),
+            )
+            for name in self._names
+        ]
+
+    def _try(self, name: str, line: str) -> list[Packet] | None:
+        if name not in self._formats:
+            self._formats[name] = new(LINE_FORMATS[name][0], self._context)
+        packets = self._formats[name].parse(line)
+        if packets is not None:
+            self._proven.add(name)
+            self._list_parsers()
+            if name in _TABLES:
+                self._favour_tables()
+        return packets
+
+    def _favour_tables(self) -> None:
+        """They come last at first, as debug text can pass for a header, and a device's lines for rows."""
+        self._names.sort(key=lambda name: (name not in _SELF_NAMED, name not in _TABLES))
+        self._list_parsers()
 
     def _parse(self, raw: bytes) -> list[Packet]:
         if len(raw) > MAX_LINE:
@@ -93,12 +130,18 @@ class Lines:
         if not line:
             return []
         if line[0] != "#":
-            for parse in self._parsers:
-                packets = parse(line)
-                if packets is not None:
+            for sign, parse in self._parsers:
+                if sign in line and (packets := parse(line)) is not None:
                     return packets
+        elif "pattern" in self._names and (packets := self._try("pattern", line)) is not None:
+            return packets
         if "\0" in line:
             raise BadPacket(NOT_TEXT)
-        if not line.strip('\t;,|" ') or (self._table and self._table.propose(line)) or line[0] == "#":
+        if not line.strip('\t;,|" '):
             return []
-        raise BadPacket(UNKNOWN)
+        if self._table and self._table.propose(line):
+            if ";" in line:  # its rows may look just like MySensors messages
+                self._favour_tables()
+        elif line[0] != "#":
+            raise BadPacket(UNKNOWN)
+        return []

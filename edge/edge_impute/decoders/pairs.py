@@ -7,10 +7,12 @@ node. So a line that names no node waits until each of its keys has come a secon
 import re
 from collections import Counter
 
+from ..errors import BadPacket
 from ..records import LONE_NODE, Packet
 from .base import Context, LineFormat
 from .layout import layout_cache
 from .numbers import UNITS
+from .table import CUT_SHORT
 
 MAX_WAITING = 64
 MAX_KEYS = 4096
@@ -26,6 +28,16 @@ _PAIR = re.compile(
     re.X,
 )
 _START = re.compile(r"[^\s,;:=]++ *+[:=]").match
+_UNIT = re.compile(r"\d ?([^\d\s.]+)$").search
+
+Split = tuple[tuple[str, ...], tuple[str, ...]]
+"""A line's keys and values."""
+
+
+def _marked_if_fahrenheit(key: str, value: str) -> str:
+    """Sketches print one temperature in both scales under one name."""
+    fahrenheit = value.endswith((" F", "*F", "°F")) or (value[-1:] == "F" and "." in value)
+    return key + "_F" if fahrenheit and not key.endswith(("F", "F)", "_f")) else key
 
 
 class Pairs(LineFormat):
@@ -34,17 +46,23 @@ class Pairs(LineFormat):
         self._layout = layout_cache(context.stamps)
         self._seen: Counter[str] = Counter()
         self._waiting: list[tuple[tuple[str, ...], float, list[Packet]]] = []
+        self._units: dict[tuple[str, ...], dict[str, str]] = {}
 
     def parse(self, line: str) -> list[Packet] | None:
-        if not _START(line):
+        if not (pairs := self._split(line)):
             return None
-        keys, values, junk = zip(*_PAIR.findall(line), strict=True)
-        if junk[-1]:
-            return None
-        if '"' in line:
-            values = tuple(value.strip('"') for value in values)
+        keys, values = pairs
+        if "F" in line:
+            keys = tuple(map(_marked_if_fahrenheit, keys, values))
         packets = self._layout(keys).packets(values)
-        if not packets or packets[0].node != LONE_NODE:
+        if not packets:
+            return packets
+        if (units := self._units.get(keys)) is None:
+            units = self._note_units(keys, values)
+        packets[0].units = units
+        if packets[0].node != LONE_NODE:
+            if self._context.maybe_cut and keys[0].lower() == "id":  # the end of many a word and log line
+                raise BadPacket(CUT_SHORT)
             return packets
         if "0x" in line:  # boot loaders print addresses; sensors don't
             return None
@@ -53,6 +71,21 @@ class Pairs(LineFormat):
         self._seen.update(keys)
         self._waiting.append((keys, self._context.arrival_s, packets))
         return self._release(2)
+
+    def _split(self, line: str) -> Split | None:
+        if not _START(line):
+            return None
+        keys, values, junk = zip(*_PAIR.findall(line), strict=True)
+        if junk[-1]:
+            return None
+        return keys, tuple(value.strip('"') for value in values) if '"' in line else values
+
+    def _note_units(self, keys: tuple[str, ...], values: tuple[str, ...]) -> dict[str, str]:
+        if len(self._units) > 256:
+            self._units.clear()
+        found = zip(keys, map(_UNIT, values), strict=True)
+        units = self._units[keys] = {key: unit[1] for key, unit in found if unit}
+        return units
 
     def finish(self, nothing_else: bool) -> list[Packet]:
         packets = self._release(0) if nothing_else else []

@@ -5,6 +5,7 @@
 Inside a frame, 7D x stands for x ^ 0x20. Protocol 45 is a packet; 44 is one with a sequence byte, to be
 answered with 43 and that byte. The three payloads, told apart by length, begin with four big-endian
 uint16: version, interval in 1/1024 s, origin and count. Readings follow, raw, with no name or time.
+Any other payload needs a `[[packet]]` in the configuration.
 """
 
 import struct
@@ -12,7 +13,8 @@ from binascii import crc_hqx
 
 from ..errors import BadPacket
 from ..records import Packet
-from .base import Context
+from .base import DAMAGED, Context, FrameFormat
+from .structs import Structs
 
 FLAG = b"\x7e"
 PACKET, PACKET_WANTING_ACK, ACK = 0x45, 0x44, 0x43
@@ -22,7 +24,6 @@ FAILED_READ = 0xFFFF
 QUANTITY = "reading"
 TICKS_PER_S = 1024
 MAX_FRAME = 256
-DAMAGED = "damaged frame"
 _COLLECTION_HEADER = 8
 _READINGS_BY_LENGTH = {28: 10, 18: 5, 16: 1}
 
@@ -43,51 +44,54 @@ def _body(escaped: bytes) -> bytes:
     return body
 
 
-class TinyOS:
+def is_message(message: bytes) -> bool:
+    """A frame's content from the dispatch byte on, as the Listen program prints it."""
+    return len(message) >= HEADER.size and not message[0] and message[5] == len(message) - HEADER.size
+
+
+class TinyOS(FrameFormat):
     def __init__(self, context: Context) -> None:
-        self._context = context
-        self._partial: bytes | None = None  # None until a flag has been seen
-        self.recognised = False
-        """Whether a sound message has come, which text cannot give by chance."""
-        self.replies = bytearray()
+        super().__init__(context)
+        self._structs = Structs(context)
 
     def feed(self, data: bytes) -> list[Packet]:
-        frames = ((self._partial or b"") + data).split(FLAG)
-        if self._partial is None:
-            del frames[0]
+        _, *frames = (self._partial + data).split(FLAG)
         if not frames:
             return []
-        self._partial = frames.pop()[: 2 * MAX_FRAME + 1]
+        self._partial = FLAG + frames.pop()[: 2 * MAX_FRAME + 1]
         packets = []
         for escaped in filter(None, frames):
             try:
-                packets += self._message(_body(escaped))
+                packets += self._frame(_body(escaped))
             except BadPacket as bad:
-                self._context.skip(bad.cause, self.recognised or bad.cause != DAMAGED)
+                self._context.skip(bad.cause, self.recognised or bad.cause != DAMAGED, bad.detail)
         return packets
 
-    def cut(self) -> None:
-        self._partial = None
-
-    def _message(self, body: bytes) -> list[Packet]:
+    def _frame(self, body: bytes) -> list[Packet]:
         if body[0] == ACK:
             return []
         if 0x40 <= body[0] < ACK:
             raise BadPacket("TinyOS 1 frame")
         message = body[2:] if body[0] == PACKET_WANTING_ACK else body[1:]
-        if body[0] not in (PACKET, PACKET_WANTING_ACK) or len(message) < HEADER.size:
-            raise BadPacket(DAMAGED)
-        dispatch, _, _, length, _, kind = HEADER.unpack_from(message)
-        payload = message[HEADER.size :]
-        if dispatch or length != len(payload):
+        if body[0] not in (PACKET, PACKET_WANTING_ACK) or not is_message(message):
             raise BadPacket(DAMAGED)
         self.recognised = True
         if body[0] == PACKET_WANTING_ACK:
             self.replies += frame(bytes([ACK, body[1]]))
+        return self.message(message)
+
+    def message(self, message: bytes) -> list[Packet]:
+        _, _, source, _, _, kind = HEADER.unpack_from(message)
+        payload = message[HEADER.size :]
         if kind == AM_COLLECTION:
-            payload = payload[_COLLECTION_HEADER:]
+            source, payload = int.from_bytes(payload[4:6]), payload[_COLLECTION_HEADER:]
+        if (packets := self._structs.packets(str(source), payload)) is not None:
+            return packets
         if kind not in (AM_SENSOR, AM_COLLECTION) or len(payload) not in _READINGS_BY_LENGTH:
-            raise BadPacket("unknown TinyOS message")
+            raise BadPacket(
+                "unknown TinyOS message",
+                f"type {kind:#x} with {len(payload)} bytes; describe it as a [[packet]] in --config",
+            )
         return _packets(payload)
 
 

@@ -19,8 +19,9 @@ class Series:
     """One quantity of one node, as the schedule sees it."""
 
     __slots__ = (
-        "deadline", "heard", "lag", "lag_before", "lag_left", "last", "late", "late_in_a_row", "measured",
-        "next", "node", "number", "quantity", "queued", "resume", "rhythm", "step", "value",
+        "bounds", "deadline", "fixed", "heard", "lag", "lag_before", "lag_left", "last", "late",
+        "late_in_a_row", "measured", "next", "node", "number", "quantity", "queued", "resume", "rhythm",
+        "step", "unit", "value",
     )  # fmt: skip
 
     def __init__(self, node: str, quantity: str, number: int, period_s: float | None) -> None:
@@ -28,6 +29,12 @@ class Series:
         self.number = number
         """In the kernel."""
         self.rhythm = Rhythm(period_s)
+        self.fixed = period_s is not None
+        """The user has given its period."""
+        self.bounds: tuple[float, float] | None = None
+        """The range that the user has given."""
+        self.unit = ""
+        """As its protocol states it."""
         self.value = math.nan
         """The last measured one."""
         self.last = self.measured = self.late = -math.inf

@@ -4,12 +4,10 @@ import math
 from bisect import bisect
 from itertools import pairwise
 
-from .period import best_period, evidence_for, quiet_gaps
+from .period import CONVINCED, QUIET_GAPS, best_period, evidence_for, quiet_gaps
 
 _WINDOW = 48  # intervals remembered
-_CONVINCED = 8.0  # evidence for a first period: four exact intervals, or about twenty rough ones
 _CONVERTED = 11.0  # and for one in a series that had seemed irregular, as that is asked again and again
-_QUIET_GAPS = 4
 _AUDIT_EVERY = 64  # losses
 _OFF_TIME = 8  # losses that one reading off its time counts as
 
@@ -76,7 +74,10 @@ class Rhythm:
 
     def typical_s(self) -> float:
         """The period, or without one the mean interval."""
-        return self.period or (self.times[-1] - self.times[0]) / max(len(self.times) - 1, 1)
+        if self.period:
+            return self.period
+        times = self.times[:] or [0.0]  # a copy, as outputs ask from their own threads
+        return (times[-1] - times[0]) / max(len(times) - 1, 1)
 
     def _keep(self, intervals: int) -> None:
         del self.times[: -intervals - 1], self.values[: -intervals - 1]
@@ -92,11 +93,11 @@ class Rhythm:
         # An irregular series that has turned periodic shows it in its latest intervals first.
         for recent in (8, _WINDOW) if self.irregular else (_WINDOW,):
             period, evidence = best_period(self._intervals(recent))
-            if evidence >= (_CONVERTED if self.irregular else _CONVINCED):
+            if evidence >= (_CONVERTED if self.irregular else CONVINCED):
                 quiet = quiet_gaps(period, self.times, self.values)
-                if not quiet or (quiet < _QUIET_GAPS and count >= 16 and not self.irregular):
+                if not quiet or (quiet < QUIET_GAPS and count >= 16 and not self.irregular):
                     self._adopt(period, recent)
-                self.irregular |= quiet >= _QUIET_GAPS
+                self.irregular |= quiet >= QUIET_GAPS
                 return
         self.irregular |= count >= (20 if evidence < -2 else _WINDOW)
 
@@ -107,9 +108,7 @@ class Rhythm:
         if self._run >= 4 and self._relearn(min(self._run, 24)):
             return
         audit = self._odd >= _AUDIT_EVERY
-        if (audit or len(self.times) < 24) and quiet_gaps(
-            self.period, self.times, self.values
-        ) >= _QUIET_GAPS:
+        if (audit or len(self.times) < 24) and quiet_gaps(self.period, self.times, self.values) >= QUIET_GAPS:
             self.period, self.irregular = 0.0, True
         elif audit:
             self._odd = 0
@@ -119,7 +118,7 @@ class Rhythm:
 
     def _relearn(self, recent: int) -> bool:
         period, evidence = best_period(self._intervals(recent))
-        if evidence < _CONVINCED:
+        if evidence < CONVINCED:
             return False
         ratio = period / self.period
         # Losses can pass for a multiple of the period, most easily for its double.

@@ -1,13 +1,37 @@
-"""Where records go. One file a format; `file` does the writing."""
+"""Where records go. A row format turns them into lines, and a `Courier` takes those to a destination."""
 
+from argparse import Namespace
+from collections.abc import Callable
+
+from ..errors import UserError
+from ..records import Describe
+from ..tables import load
+from .base import Destination, RowFormat
 from .csv_rows import CsvRows
-from .file import FileSink, RowFormat
+from .influx_rows import InfluxRows
 from .json_rows import JsonRows
+from .senml_rows import SenmlRows
 
-ROW_FORMATS: dict[str, type[RowFormat]] = {"csv": CsvRows, "jsonl": JsonRows}
+ROW_FORMATS: dict[str, type[RowFormat]] = {
+    "csv": CsvRows,
+    "jsonl": JsonRows,
+    "influx": InfluxRows,
+    "senml": SenmlRows,
+}
+# By the URL's scheme.
+DESTINATIONS = {
+    "": "file.FileDestination",
+    "mqtt": "mqtt.MqttDestination",
+    "mqtts": "mqtt.MqttDestination",
+    "http": "influx.InfluxDestination",
+    "https": "influx.InfluxDestination",
+}
 
 
-def open_sink(target: str, format_name: str | None = None) -> FileSink:
-    """`target` is a path, or `-` for standard output. Without a format, its ending decides."""
-    by_ending = "jsonl" if target.lower().endswith((".jsonl", ".ndjson", ".json")) else "csv"
-    return FileSink(target, ROW_FORMATS[format_name or by_ending]())
+def open_destination(options: Namespace, describe: Describe, report: Callable[[str], None]) -> Destination:
+    scheme = options.out.partition("://")[0].lower() if "://" in options.out else ""
+    if scheme not in DESTINATIONS:
+        known = ", ".join(f"{each}://" for each in DESTINATIONS if each)
+        raise UserError(f"--out takes a file, -, or a URL that starts with one of {known}")
+    destination: Destination = load(__package__, DESTINATIONS[scheme])(options, describe, report)
+    return destination

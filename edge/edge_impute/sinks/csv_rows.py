@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from ..records import FLAG_NAMES, Record
+from .base import RowFormat, one_line
 from .times import iso_time
 
 # A spreadsheet would run these as formulas. Marking a leading apostrophe too keeps names distinct.
@@ -19,8 +20,9 @@ def cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES(text) else text
 
 
-class CsvRows:
+class CsvRows(RowFormat):
     header = "time,node,quantity,value,flag,low,high,raw\n"
+    start = "time,node,quantity,"
 
     def rows(self, records: Iterable[Record]) -> list[str]:
         rows = []
@@ -36,5 +38,5 @@ class CsvRows:
                 rest = f"{value:.9g},{FLAG_NAMES[flag]},{low:.9g},{high:.9g},"
             else:
                 rest = f"{'' if value is None else value},{FLAG_NAMES[flag]},,,"
-            rows.append(f"{start}{cell(quantity)},{rest}{cell(raw) if raw else ''}\n")
+            rows.append(f"{start}{cell(quantity)},{rest}{cell(one_line(raw)) if raw else ''}\n")
         return rows

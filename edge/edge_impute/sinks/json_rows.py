@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from functools import lru_cache, partial
 
 from ..records import FLAG_NAMES, Record
+from .base import RowFormat
 from .times import iso_time
 
-_quoted = lru_cache(maxsize=1 << 15)(partial(json.dumps, ensure_ascii=False))
+quoted = lru_cache(maxsize=1 << 15)(partial(json.dumps, ensure_ascii=False))
 
 
-class JsonRows:
-    header = ""
+class JsonRows(RowFormat):
+    start = '{"time":'
+    endings = (".jsonl", ".ndjson", ".json")
 
     def rows(self, records: Iterable[Record]) -> list[str]:
         rows = []
@@ -21,7 +23,7 @@ class JsonRows:
             else:
                 number, interval = "null" if value is None else repr(value), '"low":null,"high":null'
             rows.append(
-                f'{{"time":"{iso_time(time)}","node":{_quoted(node)},"quantity":{_quoted(quantity)},'
-                f'"value":{number},"flag":"{FLAG_NAMES[flag]}",{interval},"raw":{_quoted(raw)}}}\n'
+                f'{{"time":"{iso_time(time)}","node":{quoted(node)},"quantity":{quoted(quantity)},'
+                f'"value":{number},"flag":"{FLAG_NAMES[flag]}",{interval},"raw":{quoted(raw)}}}\n'
             )
         return rows

@@ -1,30 +1,63 @@
 """Where bytes come from. One file a kind of source."""
 
-from typing import Protocol
+import os
+from argparse import Namespace
+from collections.abc import Callable
+
+from ..tables import load
 
 CHUNK = 1 << 16
+# By the option that names one.
+SOURCES = {"port": "serial_port.SerialSource", "file": "file.FileSource", "mqtt": "mqtt.MqttSource"}
+
+Messages = list[tuple[str, bytes]]
+"""Topics and payloads."""
 
 
 class Disconnected(Exception):
-    """The source has gone, but may come back."""
+    """The source has gone, but may come back. Any message is advice, to go at the end of a line."""
 
 
-class Source(Protocol):
+class Source:
     name: str
-    live: bool
+    live = True
     """Whether bytes come as they happen, so that arrival times and silence mean something."""
+    joins_midway = False
+    """Whether the first bytes may be the end of a packet."""
+    can_wait = False
+    """Whether nothing is lost if it is not read for a while."""
+    status: os.stat_result | None = None
+
+    @classmethod
+    def from_options(cls, target: str, options: Namespace, report: Callable[[str], None]) -> "Source":
+        raise NotImplementedError
 
     def fileno(self) -> int | None:
-        """What to wait on before `read`; None while disconnected."""
+        """What to wait on before `read`; None while it needs `reconnect`."""
+        raise NotImplementedError
 
-    def read(self) -> bytes | None:
+    def read(self) -> bytes | Messages | None:
         """What has arrived, which may be nothing; None at the end."""
+        raise NotImplementedError
 
-    def write(self, reply: bytes) -> None: ...
+    def write(self, reply: bytes) -> None:
+        """Only a port has somebody to answer."""
 
-    def reconnect(self) -> bool: ...
+    def is_up(self) -> bool:
+        return self.fileno() is not None
+
+    def reconnect(self) -> bool:
+        return False
 
     def cure_for_noise(self) -> str:
         """What to try when the bytes are neither text nor frames."""
+        return "see docs/formats.md"
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        raise NotImplementedError
+
+
+def open_source(options: Namespace, report: Callable[[str], None]) -> Source:
+    kind = next(each for each in SOURCES if getattr(options, each, None) is not None)
+    source: Source = load(__package__, SOURCES[kind]).from_options(getattr(options, kind), options, report)
+    return source

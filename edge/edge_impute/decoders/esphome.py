@@ -1,0 +1,22 @@
+"""ESPHome: `NODE/sensor/NAME/state` with a bare number; `nan` or `None` is a failed read."""
+
+import re
+
+from ..records import Packet
+from .base import IGNORED, Address, TopicFormat
+from .plain_topics import bare_value
+
+_SENSOR = re.compile(r"(?!homeassistant/)(.+)/(?:binary_)?sensor/([^/]+)/state").fullmatch
+_NO_READINGS = re.compile(
+    r"^esphome/(discover|ping)|/debug$|/(text_sensor|switch|light|number|select|fan|cover|climate)/[^/]+/.*state$"
+).search
+
+
+class EspHome(TopicFormat):
+    def address(self, topic: str) -> Address | None:
+        if match := _SENSOR(topic):
+            return match[1], match[2]
+        return IGNORED if _NO_READINGS(topic) else None
+
+    def parse(self, node: str, detail: str, payload: str) -> list[Packet]:
+        return [] if (value := bare_value(payload)) is None else [Packet(node, {detail: value})]

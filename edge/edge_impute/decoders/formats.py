@@ -1,0 +1,42 @@
+"""Every format that the gateway reads, in the order in which they are tried."""
+
+from typing import Any
+
+from ..tables import load
+from .base import Context, FrameFormat
+
+# Each with a text that all of its lines contain, which saves trying it on most others.
+LINE_FORMATS = {
+    "pattern": ("patterns.Patterns", ""),
+    "rtl_433": ("rtl_433.Rtl433", '"model"'),
+    "json": ("json_lines.JsonLines", "{"),
+    "kv": ("pairs.Pairs", ""),
+    "mysensors": ("mysensors.MySensors", ";"),
+    "lacrosse": ("lacrosse.LaCrosse", "OK 9 "),
+    "jeelink": ("jeelink.JeeLink", "OK"),
+    "contiki": ("contiki.CollectView", "30 "),
+    "hex": ("hex_lines.HexLines", "00 "),
+    "mqtt": ("topics.TopicLines", "/"),
+    "prose": ("prose.Prose", " "),
+    "csv": ("table.Table", ""),
+    "intel": ("intel.IntelLines", "-"),
+}
+FRAME_FORMATS = {"struct": "structs.StructFrames", "tinyos": "tinyos.TinyOS", "xbee": "xbee.XBee"}
+TOPIC_FORMATS = {
+    "zigbee2mqtt": "zigbee2mqtt.Zigbee2Mqtt",
+    "tasmota": "tasmota.Tasmota",
+    "esphome": "esphome.EspHome",
+    "mysensors": "mysensors.MySensorsTopics",
+    "plain": "plain_topics.PlainTopics",
+}
+
+
+def new(class_name: str, *arguments: object) -> Any:
+    return load(__package__, class_name)(*arguments)
+
+
+def frame_formats(context: Context) -> list[FrameFormat]:
+    wanted = ("auto", "hex")
+    return [
+        new(each, context) for name, each in FRAME_FORMATS.items() if context.format_name in (*wanted, name)
+    ]

@@ -1,0 +1,75 @@
+"""What Arduino examples print for people: `Humidity: 21.00 %<tab>Heat index: 21.90 *C 71.43 *F`.
+
+Names may have spaces, and a value may come again in another unit. So that debug text gives no series, a
+line must show a unit or name something that is measured.
+"""
+
+import re
+from functools import lru_cache
+
+from ..records import Packet
+from ..screen.kinds import UNKNOWN, StandIn, kind_of
+from .base import Context
+from .numbers import UNITS
+from .pairs import Pairs, Split
+
+_NUMBER = r"(?:[+-]?\d++(?:[.,]\d++)?|(?i:-?nan|-?inf|ovf)\b)"
+_UNIT = (
+    rf"(?:(?:deg(?:rees?)?\ ?|º)[CF]|Celsius|Fahrenheit|{UNITS}|m|in|ft|k?Ohms?|KOhms|ppb|Hz|k?g|[uµ]g/m3)"
+)
+_END = r"(?![^\s,;|.])(?!\ *[:=])"
+_ITEM = re.compile(
+    rf"""([^\W\d][\w.%°()\[\]/#-]*+(?:\ [\w.%°()\[\]/#-]++){{0,5}}+) \ *+[:=]\s*+
+    ({_NUMBER}) (?:\ *+({_UNIT}){_END})?
+    (?:[\s,/|~(]++ ({_NUMBER})\ *+((?:deg\ ?|[°*º])?[CF]){_END}\)?)?   # the other scale
+    (?:[\s,;|]++|\.?$)
+    | (.+)""",
+    re.X,
+).findall
+_SCALE = re.compile(r"(?:deg(?:rees?)? ?|º)([CF])|(C)elsius|(F)ahrenheit").fullmatch
+_KNOWN_UNIT = re.compile(UNITS).fullmatch
+_MEASURED = re.compile(r"value|reading|level|pressure|distance|volt|weight|altitude", re.I).search
+_ABOUT_THE_SENSOR = re.compile(r"(max|min) value|resolution", re.I).fullmatch  # Adafruit's boot banner
+_DHT_FAILURE = "Failed to read from DHT sensor!"
+
+
+@lru_cache(maxsize=1024)
+def _is_measured(key: str) -> bool:
+    kind = kind_of(key)
+    return bool(_MEASURED(key)) or (kind is not UNKNOWN and kind.stand_in == StandIn.ESTIMATE)
+
+
+@lru_cache(maxsize=256)
+def _spelled(unit: str) -> str:
+    """As `Numbers` can read it after a number."""
+    if scale := _SCALE(unit):
+        unit = "°" + scale[scale.lastindex or 0]
+    return f" {unit}" if _KNOWN_UNIT(unit) else ""
+
+
+class Prose(Pairs):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._hygrometer: Packet | None = None
+
+    def parse(self, line: str) -> list[Packet] | None:
+        if line == _DHT_FAILURE:
+            last = self._hygrometer
+            return [Packet(last.node, dict.fromkeys(last.readings, line))] if last else []
+        packets = super().parse(line)
+        if packets and "umidity" in line:
+            self._hygrometer = packets[-1]
+        return packets
+
+    def _split(self, line: str) -> Split | None:
+        keys, values, measured = [], [], False
+        for key, number, unit, other_number, other_unit, junk in _ITEM(line):
+            if junk or _ABOUT_THE_SENSOR(key):
+                return None
+            measured = measured or bool(unit) or _is_measured(key)
+            keys.append(key)
+            values.append(number + _spelled(unit) if number[-1].isdigit() else number)
+            if other_number[-1:].isdigit() and number[-1].isdigit():
+                keys.append(key)
+                values.append(other_number + _spelled(other_unit))
+        return (tuple(keys), tuple(values)) if measured else None

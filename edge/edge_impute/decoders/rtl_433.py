@@ -1,0 +1,52 @@
+"""`rtl_433 -F json`: `{"time": "2026-07-19 15:36:57", "model": "Nexus-TH", "id": 9, "channel": 1, ...}`.
+
+A device is its model, channel and id together. What describes the reception rather than the reading is left
+out, so that the copies of one transmission are equal.
+"""
+
+from functools import lru_cache
+
+from ..records import Packet
+from .base import LineFormat
+from .json_lines import json_object
+from .layout import checked_name
+
+_RECEPTION = (
+    "time mic protocol mod freq freq1 freq2 rssi snr noise sequence_num seq message_type msg_type tag"
+)
+_DEVICE = "model channel brand description type subtype unit status flags newbattery test startup radio_clock"
+_UNDECODED = "data code raw raw_msg rc"
+_IDS = ("id", "sensor_id", "sid", "rid", "device", "address", "house_code")
+_NO_READINGS = frozenset(["", *_IDS, *f"{_RECEPTION} {_DEVICE} {_UNDECODED}".split()])
+_OTHERS_IDS = frozenset({"node", "node_id", "device_id", "station", "name", "mote"})
+_OLD_BATTERY = {"OK": 1, "LOW": 0}
+
+
+@lru_cache(maxsize=256)
+def _roles(keys: tuple[str, ...]) -> tuple[list[str], list[str]] | None:
+    """The keys that name the device, and those of readings. None if this is some other program's JSON."""
+    parts = [key for key in ("model", "channel") if key in keys] + [key for key in _IDS if key in keys][:1]
+    if "model" not in keys or ("mic" not in keys and ("time" not in keys or _OTHERS_IDS.intersection(keys))):
+        return None
+    return parts, [checked_name(key) for key in keys if key not in _NO_READINGS]
+
+
+class Rtl433(LineFormat):
+    def parse(self, line: str) -> list[Packet] | None:
+        if line[0] != "{" or not (roles := _roles(tuple(fields := json_object(line)))):
+            return None
+        parts, quantities = roles
+        node = checked_name("-".join([str(fields[key]) for key in parts]))
+        readings: dict[str, float | str] = {}
+        for key in quantities:
+            value = fields[key]
+            if type(value) in (int, float) and abs(value) < 1e300:
+                readings[key] = value
+            elif key == "battery" and type(value) is str and value in _OLD_BATTERY:
+                readings["battery_ok"] = _OLD_BATTERY[value]
+        if not readings or not node:
+            return []
+        stamp = fields.get("time")
+        if stamp is None or (type(stamp) is str and stamp[:1] == "@"):  # a position in a recorded signal
+            return [Packet(node, readings, sequence=stamp)]
+        return [Packet(node, readings, self._context.stamps.seconds(stamp, node))]

@@ -1,0 +1,57 @@
+"""Tasmota: `tele/NAME/SENSOR` with `{"Time": "2023-08-20T11:09:47", "BME280": {"Temperature": 27.8}}`.
+
+`Time` names no zone, and a device is an hour ahead of UTC until it is told otherwise. So a live message
+takes its arrival time, unless the stamp or the user gives the zone.
+"""
+
+import re
+from functools import lru_cache
+
+from ..records import Packet
+from .base import IGNORED, Address, TopicFormat
+from .json_lines import json_object, leaves
+
+_NO_READINGS = re.compile(
+    r"(^|/)(cmnd|stat)/|^tasmota/discovery/|/(LWT|STATE|RESULT|UPTIME|INFO\d|STATUS\d*|POWER\d*)$"
+).search
+_HAS_ZONE = re.compile(r"(Z|[+-]\d\d:\d\d)$").search
+_UNITS = {
+    "Illuminance": "lx", "Power": "W", "ApparentPower": "VA", "Voltage": "V", "Current": "A", "Total": "kWh",
+    "Today": "kWh", "Yesterday": "kWh", "CarbonDioxide": "ppm", "Frequency": "Hz",
+}  # fmt: skip
+
+
+@lru_cache(maxsize=256)
+def _units(names: tuple[str, ...], scale: str, pressure: str) -> dict[str, str]:
+    known = _UNITS | {"Temperature": scale, "DewPoint": scale, "Pressure": pressure, "SeaPressure": pressure}
+    return {name: unit for name in names if (unit := known.get(name.rpartition(".")[2]))}
+
+
+class Tasmota(TopicFormat):
+    def address(self, topic: str) -> Address | None:
+        *levels, last = topic.split("/")
+        if last == "SENSOR" and (name := "/".join(each for each in levels if each != "tele")):
+            return name, ""
+        return IGNORED if _NO_READINGS(topic) else None
+
+    def parse(self, node: str, detail: str, payload: str) -> list[Packet]:
+        fields = json_object(payload) if payload[0] == "{" else {}
+        stamp = fields.pop("Time", None)
+        readings: dict[str, float | str] = {}
+        for name, value in leaves(fields):
+            if value is None:
+                readings[name] = "null"
+            elif isinstance(value, int | float) and abs(value) < 1e300:
+                readings[name] = value + 0
+        readings.pop("", None)
+        if not readings:
+            return []
+        units = _units(tuple(readings), str(fields.get("TempUnit", "C")), str(fields.get("PressureUnit", "")))
+        return [Packet(node, readings, self._time(stamp, node), units=units)]
+
+    def _time(self, stamp: object, node: str) -> float | None:
+        if type(stamp) is not str or stamp.startswith("1970"):  # the clock is not set yet
+            return None
+        if self._live and not self._context.zone_given and not _HAS_ZONE(stamp):
+            return None
+        return self._context.stamps.seconds(stamp, node)

@@ -1,0 +1,92 @@
+"""All of a gateway's outputs: each gets every record, and none can hold up another."""
+
+import math
+import os
+import re
+import stat
+import zlib
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from operator import itemgetter
+
+from .errors import UserError
+from .records import Describe, Flag, Record
+from .sinks import open_destination
+from .sinks.base import Destination
+from .sinks.courier import Courier
+from .sinks.spool import IN_MEMORY, Spool
+from .sources import Source
+
+_BATCH = 4096  # records; a long outage in a large network is written piece by piece
+_flag = itemgetter(Record._fields.index("flag"))
+
+
+class Outputs:
+    def __init__(self, report: Callable[[str], None]) -> None:
+        self._report = report
+        self.couriers: list[Courier] = []
+        self.watchers: list[Callable[[Sequence[Record]], None]] = []
+        self.written: Counter[Flag] = Counter()
+        self.all_ended, self._ring = os.pipe()
+        """Becomes readable when no output wants more."""
+
+    def open(self, outputs: Sequence[Namespace], sources: Sequence[Source], describe: Describe) -> None:
+        files = [source.status for source in sources if source.status]
+        for options in outputs:
+            destination = open_destination(options, describe, self._report)
+            status = destination.status
+            same_file = (
+                status and stat.S_ISREG(status.st_mode) and any(os.path.samestat(status, x) for x in files)
+            )
+            if same_file or any(destination.name == each.name for each in self.couriers):
+                destination.close()
+                raise UserError(
+                    f"{destination.name} is already the input or another output; choose another --out"
+                )
+            files += [status] if status else []
+            # Where waiting loses nothing and holds up nobody else, it is better than spooling or dropping.
+            if len(outputs) == 1 and all(source.can_wait for source in sources):
+                wait_above = min(IN_MEMORY, options.spool_size / 2)
+            else:
+                wait_above = math.inf if any(source.live for source in sources) else options.spool_size / 2
+            spool = self._spool(destination, options)
+            self.couriers.append(Courier(destination, spool, self._report, wait_above, self._on_end))
+        for courier in self.couriers:
+            courier.start()
+
+    def write(self, records: Iterable[Record]) -> None:
+        remaining = iter(records)
+        while batch := list(islice(remaining, _BATCH)):
+            self.written.update(map(_flag, batch))
+            for courier in self.couriers:
+                if not courier.ended:
+                    courier.write(batch)
+            for watch in self.watchers:
+                watch(batch)
+
+    def close(self, out_of_time: Callable[[], bool] = lambda: False) -> bool:
+        """True if everything was delivered. Spools come first, as a blocked pipe is waited for."""
+        couriers, self.couriers = sorted(self.couriers, key=lambda each: not each.destination.remote), []
+        for courier in couriers:
+            courier.finish()
+        return False not in [courier.close(out_of_time) for courier in couriers]
+
+    def _on_end(self) -> None:
+        if not self.watchers and all(courier.ended for courier in self.couriers):
+            os.write(self._ring, b"!")
+
+    def _spool(self, destination: Destination, options: Namespace) -> Spool:
+        if destination.remote:
+            home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+            words = re.sub(r"[^A-Za-z0-9.]+", "-", destination.name)[:80]
+            name = f"{words}-{zlib.crc32(destination.name.encode()):08x}"
+            folder = os.path.join(options.state or os.path.join(home, "edge-impute"), "spool", name)
+            try:
+                return Spool(options.spool_size, folder)
+            except OSError as error:
+                self._report(
+                    f"cannot make {folder}: {error.strerror}; without --state, no record outlasts a restart"
+                )
+        return Spool(options.spool_size)

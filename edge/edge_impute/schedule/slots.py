@@ -1,0 +1,59 @@
+"""For a node that numbers its periods and sends at a random moment within each, as Contiki's do.
+
+Its intervals are anything from none to two periods, so no period shows in them. A line through time against
+number gives the period, and the middle of each one, which is what the schedule then goes by.
+"""
+
+from .period import SHORTEST_S
+
+_MODULUS = 128
+_ENOUGH = 8  # packets, after which the period is known to 5%
+_MEMORY = 1 - 1 / 256
+_SWING = 0.15  # periods
+_FARTHEST = 1.3  # periods from the line; beyond it, the node has restarted
+
+
+class Slots:
+    def __init__(self, period_s: float) -> None:
+        self.period_s = period_s
+        """Zero until it is known."""
+        self._count = self._slot = 0
+        # Fading means and co-moments of the numbers and times, with the last packet's number as zero.
+        self._weight = self._number = self._time = self._spread = self._slope = 0.0
+        self._middle = 0.0
+
+    def middle(self, slot: int, time: float) -> float:
+        """Of the period in which this packet was sent."""
+        step = (slot - self._slot) % _MODULUS
+        if self._count and self.period_s:
+            off = (time - self._time) / self.period_s + self._number - step
+            step += _MODULUS * round(off / _MODULUS)
+            if abs(off - _MODULUS * round(off / _MODULUS)) > _FARTHEST + abs(step) / self._count:
+                # Twice in a short while: it is the period that is wrong.
+                self.period_s, self._count = self.period_s * (self._count >= _ENOUGH), 0
+        elif step > _MODULUS // 4:
+            self._count = 0
+        if not self._count:
+            self._weight = self._spread = self._slope = 0.0
+        self._slot, self._count = slot, self._count + 1
+        expected = self.period_s and self._middle + step * self.period_s
+
+        self._weight = self._weight * _MEMORY + 1
+        further, later = step - self._number, time - self._time
+        self._number = -further * (1 - 1 / self._weight)
+        self._time += later / self._weight
+        self._spread = self._spread * _MEMORY - further * self._number
+        self._slope = self._slope * _MEMORY - later * self._number
+        if self._count >= _ENOUGH and self._slope > SHORTEST_S * self._spread:
+            self.period_s = self._slope / self._spread
+        if not self.period_s:
+            return time
+        middle = self._time - self._number * self.period_s
+        if expected and self._count > 1:  # a young line swings, and half a period would pass for a loss
+            middle = min(max(middle, expected - _SWING * self.period_s), expected + _SWING * self.period_s)
+        self._middle = middle
+        return middle
+
+    def lateness_s(self) -> float:
+        """How long after the middle of its period a packet may still come."""
+        return self.period_s * (0.5 + 2 / max(self._count, 4))

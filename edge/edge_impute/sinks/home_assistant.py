@@ -1,0 +1,75 @@
+"""Home Assistant's MQTT discovery: each series becomes a new sensor, named as an estimate."""
+
+import math
+import re
+from hashlib import blake2s
+
+from ..records import Facts
+from ..screen.kinds import StandIn, Trait
+
+# Home Assistant refuses a class with a unit that it does not list for it.
+_CLASSES = {
+    "temperature": "°C °F K", "pressure": "Pa hPa kPa mbar bar psi inHg", "voltage": "V mV",
+    "current": "A mA", "power": "W kW", "apparent_power": "VA", "energy": "Wh kWh", "illuminance": "lx",
+    "frequency": "Hz", "precipitation_intensity": "mm/h in/h", "speed": "m/s km/h mph",
+}  # fmt: skip
+_BY_UNIT = {unit: name for name, units in _CLASSES.items() for unit in units.split()}
+# Where the unit does not decide: the class, its units, and a word in the quantity's name.
+_BY_WORD = (
+    ("battery", "%", "batt"),
+    ("moisture", "%", "moisture"),
+    ("carbon_dioxide", "ppm", "co2|carbon.?dioxide"),
+    ("pm25", "µg/m³", "pm.?2.?5"),
+    ("precipitation", "mm cm in", "rain|precip"),
+    ("wind_speed", _CLASSES["speed"], "wind|gust"),
+)
+_ATTRIBUTES = "{{ {'flag': value_json.flag, 'low': value_json.low, 'high': value_json.high} | tojson }}"
+
+
+def _identifier(topic: str) -> str:
+    """An id may hold few kinds of character, so the hash is what keeps two names apart."""
+    words = re.sub("[^A-Za-z0-9]+", "_", topic.partition("/estimate/")[2])[:60].strip("_")
+    return f"{words}_{blake2s(topic.encode(), digest_size=8).hexdigest()}".lstrip("_")
+
+
+def _device_class(quantity: str, facts: Facts) -> str | None:
+    if facts.unit == "%" and facts.kind.traits & Trait.HUMIDITY:
+        return "humidity"
+    for name, units, word in _BY_WORD:
+        if facts.unit in units.split() and re.search(word, quantity, re.I):
+            return name
+    return _BY_UNIT.get(facts.unit)
+
+
+def discovery_topic(discovery: str, state_topic: str) -> str:
+    return f"{discovery}/sensor/edge-impute/{_identifier(state_topic)}/config"
+
+
+def discovery_message(
+    prefix: str, state_topic: str, node: str, quantity: str, facts: Facts
+) -> dict[str, object]:
+    device_class = _device_class(quantity, facts)
+    # Sums and means are wrong for totals and directions; the device's own entity has those statistics.
+    averages = facts.kind.stand_in == StandIn.ESTIMATE and not facts.kind.traits & Trait.ANGLE
+    # The `missing` record ends an entity first. This is for one whose series no later run knows.
+    expiry_s = 1.2 * facts.longest_gap_s + 2 * facts.period_s
+    config = {
+        "name": f"{quantity} estimate",
+        "unique_id": f"edge_impute_{_identifier(state_topic)}",
+        "device": {
+            "identifiers": [f"edge_impute_{_identifier(state_topic.rpartition('/')[0])}"],
+            "name": node,
+            "manufacturer": "edge-impute",
+        },
+        "state_topic": state_topic,
+        "value_template": "{{ value_json.value }}",
+        "json_attributes_topic": state_topic,
+        "json_attributes_template": _ATTRIBUTES,
+        "availability": [{"topic": f"{prefix}/status"}, {"topic": f"{state_topic}/availability"}],
+        "availability_mode": "all",
+        "expire_after": math.ceil(expiry_s) if expiry_s < math.inf and facts.longest_gap_s else None,
+        "unit_of_measurement": facts.unit,
+        "device_class": device_class,
+        "state_class": "measurement" if averages and device_class != "energy" else None,
+    }
+    return {key: value for key, value in config.items() if value}

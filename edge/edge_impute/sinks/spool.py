@@ -1,0 +1,142 @@
+"""Rows that wait for their destination, in order: in memory while they are few, and then on disk.
+
+On disk they are numbered files of whole lines, each removed once it is delivered. Two threads share a spool.
+"""
+
+import fcntl
+import os
+import threading
+from collections import deque
+from contextlib import suppress
+from itertools import count
+
+IN_MEMORY = 1 << 20  # bytes
+SEGMENT = 1 << 18
+_WITHOUT_A_DISK = 16 << 20
+
+
+class _Segment:
+    __slots__ = ("is_open", "number", "saved", "unsaved")
+
+    def __init__(self, number: int, saved: int = 0) -> None:
+        self.number, self.saved, self.unsaved, self.is_open = number, saved, bytearray(), not saved
+
+
+class Spool:
+    """Beyond `most_bytes` the oldest rows are dropped. Without a folder, it makes a temporary one."""
+
+    def __init__(self, most_bytes: int, folder: str | None = None) -> None:
+        self._most_bytes, self._segment_bytes = most_bytes, min(SEGMENT, most_bytes // 8)
+        self._lock = threading.RLock()
+        self._segments: deque[_Segment] = deque()
+        self._claim: int | None = None
+        self.folder = folder and self._take_over(folder)
+        self.size = sum(each.saved for each in self._segments)
+        self._unsaved = 0
+        self.dropped = 0
+        """Rows."""
+
+    def put(self, rows: bytes) -> None:
+        with self._lock:
+            start, segments = 0, self._segments
+            while start < len(rows):
+                if not segments or not segments[-1].is_open:
+                    segments.append(_Segment(segments[-1].number + 1 if segments else 0))
+                last = segments[-1]
+                room = max(self._segment_bytes - last.saved - len(last.unsaved), 0)
+                end = rows.find(b"\n", start + room) + 1
+                last.unsaved += rows[start : end or None]
+                last.is_open, start = not end, end or len(rows)
+            self.size += len(rows)
+            self._unsaved += len(rows)
+            while self.size > self._most_bytes and len(segments) > 2:
+                self._drop(1)
+            if self._unsaved > 2 * IN_MEMORY and not self.save():
+                while self._unsaved > _WITHOUT_A_DISK and len(segments) > 2:
+                    self._drop(next(at for at, each in enumerate(segments) if at and each.unsaved))
+
+    def first(self) -> bytes:
+        """The oldest rows, and the same again until `remove_first`. Empty if there are none."""
+        with self._lock:
+            while self._segments:
+                self._segments[0].is_open = False
+                if rows := self._read(self._segments[0]):
+                    return rows
+                self._remove(0)
+            return b""
+
+    def remove_first(self) -> None:
+        with self._lock:
+            self._remove(0)
+
+    def save(self) -> bool:
+        """False if the disk refuses; the rows then stay in memory."""
+        with self._lock, suppress(OSError):
+            for segment in [each for each in self._segments if each.unsaved] if self._unsaved else ():
+                if not self.folder:
+                    from tempfile import mkdtemp
+
+                    self.folder = mkdtemp(prefix="edge-impute-")
+                with open(os.open(self._path(segment), os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                    file.seek(segment.saved)
+                    file.write(segment.unsaved)
+                segment.saved += len(segment.unsaved)
+                self._unsaved -= len(segment.unsaved)
+                segment.unsaved = bytearray()
+            return True
+        return False
+
+    def close(self) -> None:
+        """What can't be kept for a later run counts as dropped."""
+        with self._lock:
+            if self._claim is not None:
+                self.save()
+            for at in reversed(range(len(self._segments))):
+                if self._claim is None or self._segments[at].unsaved:
+                    self._drop(at)
+            if self.folder:
+                with suppress(OSError):
+                    os.rmdir(self.folder)
+            if self._claim is not None:
+                os.close(self._claim)
+
+    def _take_over(self, wanted: str) -> str:
+        """The first folder of this name that no other gateway is using, with what an earlier run left."""
+        for number in count(1):
+            folder = wanted if number == 1 else f"{wanted}.{number}"
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+            self._claim = os.open(folder, os.O_RDONLY)
+            with suppress(BlockingIOError):
+                fcntl.flock(self._claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            os.close(self._claim)
+        left = sorted(
+            (int(each.name), each.stat().st_size) for each in os.scandir(folder) if each.name.isdecimal()
+        )
+        self._segments.extend(_Segment(*each) for each in left)
+        return folder
+
+    def _path(self, segment: _Segment) -> str:
+        return f"{self.folder}/{segment.number:010}"
+
+    def _read(self, segment: _Segment) -> bytes:
+        saved = b""
+        if segment.saved:
+            with suppress(OSError), open(self._path(segment), "rb") as file:
+                saved = file.read(segment.saved)
+        if b"\0" in saved or not saved.endswith(b"\n"):  # a power cut leaves NUL bytes and a torn line
+            saved = b"".join(line + b"\n" for line in saved.split(b"\n")[:-1] if b"\0" not in line)
+        return saved + segment.unsaved
+
+    def _drop(self, at: int) -> None:
+        self.dropped += self._read(self._segments[at]).count(b"\n")
+        self._remove(at)
+
+    def _remove(self, at: int) -> None:
+        segment = self._segments[at]
+        del self._segments[at]
+        self.size -= segment.saved + len(segment.unsaved)
+        self._unsaved -= len(segment.unsaved)
+        if self.folder:
+            with suppress(OSError):
+                os.remove(self._path(segment))

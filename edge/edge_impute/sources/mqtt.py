@@ -1,0 +1,101 @@
+"""A subscription to an MQTT broker. Retained messages are of unknown age, so they are left out."""
+
+import os
+import re
+import threading
+from argparse import Namespace
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from paho.mqtt.client import MQTTMessage
+
+from ..broker import Broker
+from ..errors import UserError
+from . import Disconnected, Messages, Source
+
+_MOST_WAITING = 4096  # messages; beyond it, the broker has to wait
+_FILTER = re.compile(r"(?:(?:[^+#/]*|\+)/)*(?:[^+#/]*|[+#])").fullmatch
+
+
+class MqttSource(Source):
+    @classmethod
+    def from_options(cls, target: str, options: Namespace, report: Callable[[str], None]) -> Source:
+        return cls(target, options, report)
+
+    def __init__(self, url: str, options: Namespace, report: Callable[[str], None]) -> None:
+        self._broker = Broker(url, options, self._on_change)
+        topic = self._broker.topic.removesuffix("/")
+        if not _FILTER(topic):
+            raise UserError(f"{topic!r} is no topic filter: + stands for one whole level, and # for the rest")
+        self._filter = topic if "+" in topic or "#" in topic else f"{topic}/#".removeprefix("/" * (not topic))
+        self.name = f"{self._broker.name}/{self._filter}"
+        self._report, self._once, self._said = report, options.once, ""
+        self._waiting: deque[tuple[str, bytes]] = deque()
+        self._room = threading.Event()
+        self._ready, self._ring = os.pipe()
+        os.set_blocking(self._ring, False)
+        self._broker.client.on_message = self._on_message
+        self._broker.client.on_subscribe = self._on_subscribe
+        self._broker.start()
+        if self._once and not (self._broker.tried.wait(10) and self.is_up()):
+            self.close()
+            raise UserError(f"cannot read {self.name}: {self._broker.problem}")
+
+    def fileno(self) -> int:
+        return self._ready
+
+    def is_up(self) -> bool:
+        return not self._broker.problem
+
+    def read(self) -> Messages:
+        os.read(self._ready, 1 << 16)
+        messages = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        self._room.set()
+        if self._once and not self.is_up() and not messages:
+            raise Disconnected
+        if self._waiting or (self._once and not self.is_up()):
+            self._wake()
+        return messages
+
+    def close(self) -> None:
+        self._broker.client.on_message = None
+        self._room.set()
+        self._broker.close()
+        os.close(self._ready)
+        os.close(self._ring)
+
+    def _wake(self) -> None:
+        with suppress(BlockingIOError):
+            os.write(self._ring, b"!")
+
+    def _on_message(self, _client: object, _data: object, message: MQTTMessage) -> None:
+        if message.retain:
+            return
+        with suppress(UnicodeDecodeError):  # in the topic, which few brokers let through
+            self._waiting.append((message.topic, bytes(message.payload)))
+        if len(self._waiting) == 1:
+            self._wake()
+        elif len(self._waiting) >= _MOST_WAITING:
+            self._room.clear()
+            self._room.wait(1)
+
+    def _on_change(self) -> None:
+        if not self._broker.problem:
+            self._broker.client.subscribe(self._filter, qos=1)
+        elif self._once:
+            self._wake()
+        else:
+            self._say(f"cannot read {self.name}: {self._broker.problem}; trying again")
+
+    def _on_subscribe(
+        self, _client: object, _data: object, _id: int, reasons: Any, _properties: object
+    ) -> None:
+        refused = f"cannot read {self.name}: the broker does not let this user subscribe to that"
+        self._say(refused if reasons[0].is_failure else f"subscribed to {self.name}")
+
+    def _say(self, message: str) -> None:
+        if message != self._said:
+            self._said = message
+            self._report(message)

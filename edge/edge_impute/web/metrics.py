@@ -1,0 +1,67 @@
+"""The gateway's health, in Prometheus's text format."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..gateway import Gateway
+from ..inputs import Input
+from ..outputs import Outputs
+from ..records import FLAG_NAMES, Flag
+from .board import Board
+
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
+
+Samples = Iterable[tuple[Mapping[str, str], float]]
+
+
+def _metric(name: str, meaning: str, samples: Samples) -> str:
+    kind, name = "counter" if name.endswith("_total") else "gauge", f"edge_impute_{name}"
+    lines = [f"# HELP {name} {meaning}\n# TYPE {name} {kind}\n"]
+    for labels, value in samples:
+        listed = ",".join(f'{key}="{text.translate(_ESCAPES)}"' for key, text in labels.items())
+        lines.append(f"{name}{{{listed}}} {value + 0}\n" if labels else f"{name} {value + 0}\n")
+    return "".join(lines)
+
+
+def metrics(gateway: Gateway, inputs: Sequence[Input], outputs: Outputs, board: Board) -> str:
+    sources = [({"source": each.source.name}, each) for each in inputs]
+    couriers = [({"output": each.name}, each) for each in outputs.couriers]
+    series = [
+        ({"node": node, "quantity": quantity}, track, facts)
+        for (node, quantity), track in list(board.tracks.items())
+        if (facts := board.describe(node, quantity))
+    ]
+    everything: dict[tuple[str, str], Samples] = {
+        ("records_total", "Records made."): [({"flag": FLAG_NAMES[f]}, outputs.written[f]) for f in Flag],
+        ("nodes", "Nodes known."): [({}, len(gateway.roster.nodes))],
+        ("series", "Series known."): [({}, gateway.roster.size)],
+        ("repeated_packets", "Packets dropped as repeats."): [({}, gateway.repeats.count)],
+        ("source_up", "Whether it is connected."): [(at, each.source.is_up()) for at, each in sources],
+        ("bad_packets_total", "Packets skipped."): [
+            (at | {"cause": cause}, count)
+            for at, each in sources
+            for cause, count in each.decoder.skipped.copy().items()
+        ],
+        ("unwanted_packets_total", "Packets that the allow-list or ignore-list left out."): [
+            (at, each.names.left_out) for at, each in sources
+        ],
+        ("output_up", "Whether it takes records."): [
+            (at, not (each.problem or each.ended)) for at, each in couriers
+        ],
+        ("output_spool_bytes", "Records that wait for it."): [(at, each.spool.size) for at, each in couriers],
+        ("output_dropped_records_total", "Records that overflowed its spool, or that it rejected."): [
+            (at, each.spool.dropped + each.destination.rejected) for at, each in couriers
+        ],
+        ("series_readings_total", "Measured and suspect records."): [
+            (at, sum(track.counts[: Flag.FILLED])) for at, track, _ in series
+        ],
+        ("series_gaps_total", "Filled, held and missing records."): [
+            (at, sum(track.counts[Flag.FILLED :])) for at, track, _ in series
+        ],
+        ("series_period_seconds", "The period, once it is known."): [
+            (at, facts.period_s) for at, _, facts in series if facts.period_s
+        ],
+        ("series_last_reading_timestamp_seconds", "The time stamp of the last reading."): [
+            (at, track.reading.time) for at, track, _ in series if track.reading
+        ],
+    }
+    return "".join(_metric(name, meaning, samples) for (name, meaning), samples in everything.items())

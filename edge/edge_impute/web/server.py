@@ -1,0 +1,109 @@
+"""Serves the page, its data and the metrics from threads of its own. Nothing here changes the gateway."""
+
+import json
+import re
+import socket
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
+from importlib.resources import files
+from ipaddress import ip_address
+from socketserver import ThreadingTCPServer
+from urllib.parse import parse_qs
+
+from ..errors import UserError
+from ..gateway import Gateway
+from ..inputs import Input
+from ..outputs import Outputs
+from ..records import FLAG_NAMES, Flag
+from .board import Board
+from .metrics import metrics
+
+_FILES = {
+    "/": ("index.html", "text/html"),
+    "/page.css": ("page.css", "text/css"),
+    "/page.js": ("page.js", "text/javascript"),
+}
+_LOCAL_NAME = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?", re.I).fullmatch
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: "WebServer"
+    timeout = 10
+
+    def do_GET(self) -> None:
+        # Another site's script could reach loopback under that site's own name.
+        if self.server.is_private and not _LOCAL_NAME(self.headers.get("Host", "localhost")):
+            return self.send_error(403, "Open this page as localhost")
+        path, _, query = self.path.partition("?")
+        if not (found := self.server.content(path, parse_qs(query).get("node", []))):
+            return self.send_error(404)
+        body = found[0].encode(errors="backslashreplace")
+        self.send_response(200)
+        self.send_header("Content-Type", f"{found[1]}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Security-Policy", "default-src 'self'; img-src data:")
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def handle(self) -> None:
+        with suppress(OSError):  # the browser has gone
+            super().handle()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+class WebServer(ThreadingTCPServer):
+    allow_reuse_address = daemon_threads = True
+
+    def __init__(
+        self,
+        address: tuple[str, int],
+        gateway: Gateway,
+        inputs: Sequence[Input],
+        outputs: Outputs,
+        report: Callable[[str], None],
+    ) -> None:
+        host, port = address
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            super().__init__(address, _Handler)
+        except (OSError, TypeError) as error:
+            raise UserError(
+                f"cannot serve on {host}:{port}: {getattr(error, 'strerror', error)}; choose another --web"
+            ) from None
+        self.is_private = ip_address(str(self.server_address[0])).is_loopback
+        self._gateway, self._inputs, self._outputs = gateway, inputs, outputs
+        self._board = Board(gateway.describe)
+        outputs.watchers.append(self._board.write)
+        threading.Thread(target=self.serve_forever, args=[0.2], daemon=True).start()
+        report(f"the live page is at http://{f'[{host}]' if ':' in host else host}:{self.server_address[1]}/")
+
+    def content(self, path: str, plotted: list[str]) -> tuple[str, str] | None:
+        """The text, and its media type."""
+        if path in _FILES:
+            return (files(__package__) / _FILES[path][0]).read_text("utf-8"), _FILES[path][1]
+        if path == "/metrics":
+            return metrics(
+                self._gateway, self._inputs, self._outputs, self._board
+            ), "text/plain; version=0.0.4"
+        if path == "/status.json":
+            status = {
+                "records": {FLAG_NAMES[flag]: self._outputs.written[flag] for flag in Flag},
+                "problems": [
+                    f"{each.source.name} is away" for each in self._inputs if not each.source.is_up()
+                ]
+                + [f"{each.name}: {each.problem}" for each in self._outputs.couriers if each.problem],
+                "nodes": self._board.nodes(),
+                "plots": [plot for node in plotted[:1] for plot in self._board.plots(node)],
+            }
+            return json.dumps(status), "application/json"
+        return None
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()

@@ -1,0 +1,169 @@
+"""Real brokers and databases for the tests, each on a free port of loopback, and their clients."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.request import ProxyHandler, build_opener
+
+from paho.mqtt.client import CallbackAPIVersion, Client
+
+from helpers import eventually, require
+
+fetch = build_opener(ProxyHandler({})).open
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class _Daemon:
+    def __init__(self, folder, program, *arguments, config):
+        found = shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin")
+        require(found, program)
+        (folder / f"{program}.conf").write_text(config)
+        self._command = [found, *arguments, folder / f"{program}.conf"]
+
+    def start(self):
+        self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        eventually(lambda: is_listening(self.port))
+        return self
+
+    def stop(self, *_):
+        self.process.terminate()
+        self.process.wait()
+
+    __enter__, __exit__ = start, stop
+
+
+class Mosquitto(_Daemon):
+    """It keeps its subscribers' sessions across a restart."""
+
+    def __init__(self, folder, settings="allow_anonymous true"):
+        self.port = free_port()
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+        config = f"user root\npersistence true\npersistence_location {folder}/\nmax_queued_messages 0\n"
+        super().__init__(
+            folder, "mosquitto", "-c", config=f"{config}listener {self.port} 127.0.0.1\n{settings}\n"
+        )
+
+
+class Peer:
+    """A client with a lasting session."""
+
+    def __init__(self, broker, topic="#", name="peer"):
+        self.messages, subscribed = [], threading.Event()
+        self.client = Client(CallbackAPIVersion.VERSION2, name, clean_session=False)
+        self.client.on_message = lambda _, __, message: self.messages.append(message)
+        self.client.on_subscribe = lambda *_: subscribed.set()
+        self.client.reconnect_delay_set(0.1, 0.1)
+        self.client.connect("127.0.0.1", broker.port)
+        self.client.subscribe(topic, qos=1)
+        self.client.loop_start()
+        assert subscribed.wait(30)
+
+    def publish(self, topic, payload, retain=False):
+        self.client.publish(topic, payload, qos=1, retain=retain).wait_for_publish(30)
+
+    def payloads(self, ending):
+        return [each.payload.decode() for each in list(self.messages) if each.topic.endswith(ending)]
+
+    def records(self):
+        return [record for each in self.payloads("/records") for record in json.loads(each)]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.client.disconnect()
+        self.client.loop_stop()
+        self.client.on_message = None  # a cycle would leave its sockets to a later collection
+        del self.client
+
+
+class InfluxDb(_Daemon):
+    def __init__(self, folder):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        config = f"""
+            reporting-enabled = false
+            reporting-disabled = true
+            bind-address = "127.0.0.1:{free_port()}"
+            [meta]
+            dir = "{folder}/meta"
+            [data]
+            dir = "{folder}/data"
+            wal-dir = "{folder}/wal"
+            [monitor]
+            store-enabled = false
+            [http]
+            bind-address = "127.0.0.1:{self.port}"
+        """
+        super().__init__(folder, "influxd", "run", "-config", config=config)
+
+    def query(self, database, query="SELECT * FROM edge_impute"):
+        with fetch(f"{self.url}/query?{urlencode({'db': database, 'q': query})}") as answer:
+            found = json.load(answer)["results"][0].get("series", [])
+        return [dict(zip(each["columns"], row, strict=True)) for each in found for row in each["values"]]
+
+
+class InfluxDb2StandIn(ThreadingHTTPServer):
+    """The write endpoint as InfluxDB 2's documentation describes it: one bad line refuses the whole batch."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Write)
+        self.url = f"http://127.0.0.1:{self.server_port}/api/v2/write?org=lab&bucket=sensors"
+        self.lines, self.outage, self.most_lines = [], None, 5000
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def answer(self, url, token, lines):
+        query = parse_qs(url.query)
+        if self.outage:
+            return self.outage, "unavailable", "try again later"
+        if token != "Token s3cr3t==":
+            return 401, "unauthorized", "unauthorized access"
+        if "org" not in query:
+            return 400, "invalid", "Please provide either orgID or org"
+        if (url.path, query["bucket"], query.get("precision", ["ns"])) != (
+            "/api/v2/write",
+            ["sensors"],
+            ["ns"],
+        ):
+            return 404, "not found", "bucket not found"
+        if len(lines) > self.most_lines:
+            return 413, "request too large", "unable to read data: points batch is too large"
+        if late := [line for line in lines if int(line.rpartition(" ")[2]) >= 2**63]:
+            return 400, "invalid", f"unable to parse '{late[0]}': value out of range"
+        self.lines += lines
+        return 204, None, None
+
+
+class _Write(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        lines = self.rfile.read(int(self.headers["Content-Length"])).decode().splitlines()
+        status, code, message = self.server.answer(urlsplit(self.path), self.headers["Authorization"], lines)
+        body = json.dumps({"code": code, "message": message}).encode() if code else b""
+        self.send_response(status)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
