@@ -58,12 +58,12 @@ def probe(args: Namespace, report: Callable[[str], None]) -> int:
                 print(f"{baud} baud, format {_format_of(data, options)}; node {packets[-1].node}: {readings}")
                 print(f"edge-impute --port {shlex.quote(lasting_name(path) or path)} --baud {baud}")
                 return 0
-            if not data:
+            if not data and baud == options.baud:
                 raise UserError(f"nothing came from {path}; check that a node is sending, and the wiring")
             if line := _last_text(data):
                 raise UserError(
                     f"{baud} baud gives text, but no reading, as in {line!r}; if that is one, "
-                    "describe it as a [[packet]] in --config"
+                    "name its --columns, or describe it as a [[packet]] in --config"
                 )
     raise UserError(
         f"only noise from {path} at each usual rate; give its --baud, or a [[packet]] if it is binary"
@@ -94,7 +94,9 @@ def _listen(port: SerialSource, options: Namespace) -> bytes:
 def _last_text(data: bytes) -> str:
     """The last line, if what came last is text."""
     tail = data[-60:]
-    if len(tail) < 8 or sum(byte < 9 or 13 < byte < 32 or byte > 126 for byte in tail) > len(tail) / 8:
+    if (len(tail) < 8 and b"\n" not in tail) or sum(
+        byte < 9 or 13 < byte < 32 or byte > 126 for byte in tail
+    ) > len(tail) / 8:
         return ""
     lines = data.rstrip().splitlines() or [b""]
     return lines[-1][:80].decode(errors="replace")

@@ -1,7 +1,7 @@
 """The series that the gateway knows: found as they appear, capped in number, retired when long dead."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -111,7 +111,9 @@ class Roster:
         return settings.unit or unit_of(quantity, kind, stated), kind
 
 
-def _is_passer_by(node: Collection[Series]) -> bool:
+def _is_passer_by(node: Iterable[Series]) -> bool:
     """All that was heard of it came within minutes, as from the tyres of a car."""
-    spans = [series.rhythm.times[-1] - series.rhythm.times[0] for series in node if series.rhythm.times]
-    return bool(spans) and max(spans) < _PASSING_S and all(len(each.rhythm.times) < 16 for each in node)
+    rhythms = [series.rhythm for series in node if series.rhythm.times or series.rhythm.period]
+    return bool(rhythms) and all(
+        not each.period and each.times[-1] - each.times[0] < _PASSING_S for each in rhythms
+    )

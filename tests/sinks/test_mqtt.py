@@ -9,7 +9,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from helpers import command, eventually, require
+from edge_impute.sinks import entities
+from helpers import T0, Run, command, eventually, packet, require
 from live import HOSTILE_NAMES, Live, lines
 from servers import Mosquitto, Peer
 
@@ -74,6 +75,32 @@ def test_the_spool_outlasts_a_restart(start, tmp_path, broker, peer, ending):
     assert command("edge-impute", "--file", "-", *options, stdin=lines(range(60, 70))).returncode == 0
     eventually(lambda: len(peer.records()) == 70)
     assert [each["value"] for each in peer.records()] == [20 + k % 17 / 8 for k in range(70)]
+
+
+def test_a_broker_that_hangs_holds_up_nothing_and_gets_nothing_twice(start, tmp_path, broker, peer):
+    copy = tmp_path / "copy.jsonl"
+    gateway = Live(start, tmp_path, "--out", broker.url, "--out", copy)
+    eventually(lambda: peer.payloads("/status"))
+    broker.process.send_signal(signal.SIGSTOP)
+    try:
+        gateway.send(lines(range(300), [str(each) for each in range(100)]))
+        eventually(lambda: copy.read_text().count("\n") == 30_000)
+    finally:
+        broker.process.send_signal(signal.SIGCONT)
+    assert gateway.end() == 0
+    eventually(lambda: "offline" in peer.payloads("/status"))
+    assert peer.records() == written(copy)
+
+
+def test_a_retired_series_loses_its_entity(monkeypatch):
+    monkeypatch.setattr(entities, "_SWEEP_EVERY_S", -1)
+    run = Run().replay([packet("car", 0)])
+    announcer = entities.Entities("edge-impute/pi", "homeassistant", run.gateway.describe)
+    announcer.notice(run.records)
+    retained = {topic for topic, _, _, retain in announcer.news() if retain}
+    run.gateway.roster.retire_the_dead(T0 + 3 * 86400)
+    assert {(topic, payload) for topic, payload, *_ in announcer.news()} == {(each, "") for each in retained}
+    assert len(retained) == 2
 
 
 def test_a_full_spool_drops_the_oldest_and_says_how_many(start, tmp_path, broker, peer):

@@ -64,8 +64,7 @@ def _read(document: dict[str, Any], parser: argparse.ArgumentParser, folder: str
     options = {action.option_strings[-1][2:].replace("-", "_"): action for action in parser._actions}
     readers = {key: _reader(action, folder) for key, action in options.items() if key not in _NOT_IN_A_FILE}
     of_a_source = {key: readers[key] for key in _OF_A_SOURCE} | {
-        "network": text,
-        "aliases": named(series_name),
+        "network": lambda value: text(value) and series_name(value)
     }
     everything = readers | {key: several(readers[key]) for key in (*SOURCES, "out")}
     everything |= {

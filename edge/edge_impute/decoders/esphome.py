@@ -3,8 +3,8 @@
 import re
 
 from ..records import Packet
+from .bare import bare_value
 from .base import IGNORED, Address, TopicFormat
-from .plain_topics import bare_value
 
 _SENSOR = re.compile(r"(?!homeassistant/)(.+)/(?:binary_)?sensor/([^/]+)/state").fullmatch
 _NO_READINGS = re.compile(

@@ -3,22 +3,14 @@
 import re
 
 from ..records import LONE_NODE, Packet, split_series
+from .bare import bare_value
 from .base import IGNORED, Address, Context, TopicFormat
 from .json_lines import JsonLines
 from .layout import checked_name
-from .numbers import FAILED_READS, Numbers
 from .rtl_433 import Rtl433
 
 _COPY_OF_EVENTS = re.compile(r"rtl_433/([^/]+/)?(devices/|states$)").match
 _NAMES_ITS_NODE = re.compile(r'"(node|mote|(node|mote|device)_?id)"\s*:', re.I).search
-_SWITCH = {"ON": 1, "OFF": 0}
-_read = Numbers().read
-
-
-def bare_value(payload: str) -> float | str | None:
-    """A number or a failed read. Other text, such as `online`, is no reading."""
-    value = _read(payload)
-    return _SWITCH.get(value) if type(value) is str and value.lower() not in FAILED_READS else value
 
 
 class PlainTopics(TopicFormat):

@@ -14,9 +14,8 @@ from .numbers import UNITS
 from .pairs import Pairs, Split
 
 _NUMBER = r"(?:[+-]?\d++(?:[.,]\d++)?|(?i:-?nan|-?inf|ovf)\b)"
-_UNIT = (
-    rf"(?:(?:deg(?:rees?)?\ ?|º)[CF]|Celsius|Fahrenheit|{UNITS}|m|in|ft|k?Ohms?|KOhms|ppb|Hz|k?g|[uµ]g/m3)"
-)
+_SCALE = r"(?:deg(?:rees?)?\ ?|º)[CF]|Celsius|Fahrenheit|℃|℉"
+_UNIT = rf"(?:{_SCALE}|{UNITS}|m|in|ft|k?Ohms?|KOhms|ppb|Hz|k?g|[uµ]g/m3)"
 _END = r"(?![^\s,;|.])(?!\ *[:=])"
 _ITEM = re.compile(
     rf"""([^\W\d][\w.%°()\[\]/#-]*+(?:\ [\w.%°()\[\]/#-]++){{0,5}}+) \ *+[:=]\s*+
@@ -26,8 +25,6 @@ _ITEM = re.compile(
     | (.+)""",
     re.X,
 ).findall
-_SCALE = re.compile(r"(?:deg(?:rees?)? ?|º)([CF])|(C)elsius|(F)ahrenheit").fullmatch
-_KNOWN_UNIT = re.compile(UNITS).fullmatch
 _MEASURED = re.compile(r"value|reading|level|pressure|distance|volt|weight|altitude", re.I).search
 _ABOUT_THE_SENSOR = re.compile(r"(max|min) value|resolution", re.I).fullmatch  # Adafruit's boot banner
 _DHT_FAILURE = "Failed to read from DHT sensor!"
@@ -42,9 +39,9 @@ def _is_measured(key: str) -> bool:
 @lru_cache(maxsize=256)
 def _spelled(unit: str) -> str:
     """As `Numbers` can read it after a number."""
-    if scale := _SCALE(unit):
-        unit = "°" + scale[scale.lastindex or 0]
-    return f" {unit}" if _KNOWN_UNIT(unit) else ""
+    if re.fullmatch(_SCALE, unit):
+        return " °F" if "F" in unit or unit == "℉" else " °C"
+    return f" {unit}" if re.fullmatch(UNITS, unit) else ""
 
 
 class Prose(Pairs):

@@ -7,9 +7,10 @@ out, so that the copies of one transmission are equal.
 from functools import lru_cache
 
 from ..records import Packet
+from .bare import bare_value
 from .base import LineFormat
 from .json_lines import json_object
-from .layout import checked_name
+from .layout import ROLES, checked_name, plain_name
 
 _RECEPTION = (
     "time mic protocol mod freq freq1 freq2 rssi snr noise sequence_num seq message_type msg_type tag"
@@ -18,32 +19,36 @@ _DEVICE = "model channel brand description type subtype unit status flags newbat
 _UNDECODED = "data code raw raw_msg rc"
 _IDS = ("id", "sensor_id", "sid", "rid", "device", "address", "house_code")
 _NO_READINGS = frozenset(["", *_IDS, *f"{_RECEPTION} {_DEVICE} {_UNDECODED}".split()])
-_OTHERS_IDS = frozenset({"node", "node_id", "device_id", "station", "name", "mote"})
-_OLD_BATTERY = {"OK": 1, "LOW": 0}
+_OTHERS_IDS = frozenset([*ROLES["node"].split(), "name", "room", "location"])
 
 
 @lru_cache(maxsize=256)
 def _roles(keys: tuple[str, ...]) -> tuple[list[str], list[str]] | None:
     """The keys that name the device, and those of readings. None if this is some other program's JSON."""
-    parts = [key for key in ("model", "channel") if key in keys] + [key for key in _IDS if key in keys][:1]
-    if "model" not in keys or ("mic" not in keys and ("time" not in keys or _OTHERS_IDS.intersection(keys))):
+    ids = [key for key in _IDS if key in keys]
+    others = _OTHERS_IDS.intersection(plain_name(key) for key in keys if key not in _IDS)
+    if "model" not in keys or ("mic" not in keys and ("time" not in keys or others or not ids)):
         return None
+    parts = [key for key in ("model", "channel") if key in keys] + ids[:1]
     return parts, [checked_name(key) for key in keys if key not in _NO_READINGS]
 
 
 class Rtl433(LineFormat):
     def parse(self, line: str) -> list[Packet] | None:
-        if line[0] != "{" or not (roles := _roles(tuple(fields := json_object(line)))):
+        if (
+            line[0] != "{"
+            or line.find("{", 1) > 0
+            or not (roles := _roles(tuple(fields := json_object(line))))
+        ):
             return None
         parts, quantities = roles
         node = checked_name("-".join([str(fields[key]) for key in parts]))
         readings: dict[str, float | str] = {}
         for key in quantities:
-            value = fields[key]
-            if type(value) in (int, float) and abs(value) < 1e300:
+            if key == "battery" and fields[key] in ("OK", "LOW"):  # as old releases put it
+                readings["battery_ok"] = int(fields[key] == "OK")
+            elif (value := bare_value(fields[key])) is not None:
                 readings[key] = value
-            elif key == "battery" and type(value) is str and value in _OLD_BATTERY:
-                readings["battery_ok"] = _OLD_BATTERY[value]
         if not readings or not node:
             return []
         stamp = fields.get("time")

@@ -7,6 +7,7 @@ import math
 import re
 
 from ..records import Packet
+from .bare import SWITCH
 from .base import IGNORED, Address, Context, TopicFormat
 from .json_lines import json_object
 from .layout import checked_name
@@ -16,7 +17,6 @@ _RESTART = "restart"
 _CACHE_WITHIN_S = 60.0
 _MOST_DEVICES = 20_000
 _NO_READINGS = frozenset({"", "linkquality", "last_seen", "elapsed", "update_available"})
-_SWITCH = {"ON": 1, "OFF": 0}
 _MAINS = {
     "temperature": "°C", "pressure": "hPa", "battery": "%", "voltage": "V", "current": "A", "power": "W",
     "energy": "kWh", "co2": "ppm", "illuminance_lux": "lx", "pm25": "µg/m³", "soil_moisture": "%",
@@ -49,7 +49,7 @@ class Zigbee2Mqtt(TopicFormat):
         readings: dict[str, float | str] = {}
         for key, value in fields.items():
             if type(value) is str:
-                value = _SWITCH.get(value)
+                value = SWITCH.get(value)
             if isinstance(value, int | float) and key not in _NO_READINGS and abs(value) < 1e300:
                 readings[checked_name(key)] = value + 0
         if not readings:

@@ -59,6 +59,7 @@ class Names:
 
     def _make_plan(self, node: str, quantities: tuple[str, ...]) -> tuple[str, dict[str, str] | None]:
         """The node's name, and that of each wanted quantity; None if all of those stay as they are."""
+        as_sent = node
         if self._network and _ONLY_LOCALLY_UNIQUE(node):
             node = f"{node}@{self._network}"
         nodes = node, next((new for old, new in self._aliases.items() if matches(old, node)), node)
@@ -69,7 +70,7 @@ class Names:
             name = next((new for old, new in renames.items() if matches(old, *series)), quantity)
             if name in quantities or name in names.values():  # two readings must not become one
                 name = quantity
-            known_as = *nodes, *series, f"{nodes[1]}/{name}"
+            known_as = *nodes, *series, f"{nodes[1]}/{name}", as_sent, f"{as_sent}/{quantity}"
             allowed = not self._allow or any(matches(each, *known_as) for each in self._allow)
             if allowed and not any(matches(each, *known_as) for each in self._ignore):
                 names[quantity] = name

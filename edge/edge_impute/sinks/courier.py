@@ -114,8 +114,8 @@ class Courier:
                 self._delivered.set()
             self.destination.tend()
         except Undelivered as error:
-            if self.problem != str(error):
-                self.problem = str(error)
+            before, self.problem = self.problem or "", str(error)
+            if before.split()[:3] != self.problem.split()[:3]:  # the rest may hold a request's number
                 self._report(f"cannot write {self.name}: {error}; its records wait")
             return False
         if self.problem:
