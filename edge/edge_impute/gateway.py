@@ -134,8 +134,8 @@ class Gateway:
             self._notices.end_of_silence()
         known, stated_s = self.roster.nodes.get(node, _NONE), packet.period_s
         if packet.slot is not None:
-            slots = self._slots_of(node)
-            time = slots.middle(packet.slot, time)
+            slots = self._slots.setdefault(node, Slots())
+            time = slots.middle(packet.slot, time, [series.rhythm for series in known.values()])
             delay, stated_s = delay + slots.lateness_s(), slots.period_s
         for quantity, reading in packet.readings.items():
             series = known.get(quantity)
@@ -168,15 +168,6 @@ class Gateway:
                     yield self._filler.in_place_of(series, time, str(reading))
             if flag != _MISSING and pass_on:
                 yield make_record((stamp, node, quantity, reading, FLAGS[flag], None, None, None))
-
-    def _slots_of(self, node: str) -> Slots:
-        rhythms = [series.rhythm for series in self.roster.nodes.get(node, _NONE).values()]
-        if not (slots := self._slots.get(node)):
-            slots = self._slots[node] = Slots(max((each.period for each in rhythms), default=0.0))
-        if not slots.period_s:
-            for each in rhythms:  # its intervals would show gaps where there are none
-                each.restart()
-        return slots
 
     def _go_back(self, series: Series, time: float) -> None:
         """For a reading that is late, or the first since a restart: its clock may have been set back."""

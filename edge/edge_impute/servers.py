@@ -8,11 +8,14 @@ from urllib.parse import unquote
 
 from .errors import UserError
 
-# Not `urlsplit`, as people leave the # of a topic and the / of a password unescaped.
+# Not `urlsplit`, as people leave the # of a topic and the / of a password unescaped. Where it is unclear
+# which @ the host follows, nothing matches, so that no password goes to the wrong one.
 _URL = re.compile(
-    r"(?P<scheme>\w+)://(?:(?P<user>[^:]*?)(?::(?P<password>.*))?@)?"
-    r"(?P<host>\[[0-9a-fA-F:.]+\]|(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?)(?::(?P<port>\d{1,5}))?(?P<rest>[/?][^@]*)?",
-    re.A,
+    r"""(?P<scheme>\w+)://
+    (?: (?P<user>[^:/?]*) (?: :(?!\d{1,5}[/?]) (?P<password>[^/?]*|[^@]*) )? @ )?
+    (?P<host> \[[0-9a-fA-F:.]+\] | (?:[\w-]{1,63}\.)*[\w-]{1,63}\.? ) (?: :(?P<port>\d{1,5}) )?
+    (?P<rest> (?:/[^@?]*)? (?:\?\w+=.*)? )""",
+    re.A | re.X,
 ).fullmatch
 
 
@@ -34,9 +37,9 @@ class Server:
         scheme = match["scheme"].lower() if match else ""
         if not match or scheme not in ports or not 0 < int(match["port"] or 1) <= 0xFFFF:
             forms = " or ".join(f"{each}://[USER@]HOST[:PORT]" for each in ports)
-            raise UserError(f"a URL is not understood; write {forms}")
+            raise UserError(f"a URL is not understood; write {forms}, and any other @ as %40")
         self.host, self.port = match["host"].strip("[]"), int(match["port"] or ports[scheme])
-        self.rest = match["rest"] or ""
+        self.rest = match["rest"]
         self.name = f"{scheme}://{match['host']}:{self.port}"
         self.user = unquote(match["user"] or "")
         self.password = unquote(match["password"] or "")

@@ -209,8 +209,8 @@ def test_tls_and_passwords_work_and_each_refusal_names_its_cure(tmp_path, monkey
         make = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
         make += f" -addext subjectAltName=IP:127.0.0.1 -keyout {name}.key -out {name}.pem"
         subprocess.run(make.split(), check=True, capture_output=True)
-    subprocess.run(["mosquitto_passwd", "-c", "-b", "users", "pi", "p@ss/w#rd"], check=True)
-    (tmp_path / "password").write_text("p@ss/w#rd\n")
+    subprocess.run(["mosquitto_passwd", "-c", "-b", "users", "pi", "pass/w#rd"], check=True)
+    (tmp_path / "password").write_text("pass/w#rd\n")
     settings = "password_file users\ncertfile broker.pem\nkeyfile broker.key\n"
     settings += "cafile pi.pem\nrequire_certificate true"
     trust, mine = ["--ca-file", "broker.pem"], ["--cert-file", "pi.pem", "--key-file", "pi.key"]
@@ -218,11 +218,11 @@ def test_tls_and_passwords_work_and_each_refusal_names_its_cure(tmp_path, monkey
         at = f"127.0.0.1:{broker.port}"
         for url, options, words in (
             (f"mqtts://pi:wr0ng@{at}", trust + mine, "--password-file"),
-            (f"mqtts://pi:p@ss/w#rd@{at}", mine, "--ca-file"),
-            (f"mqtts://pi:p@ss/w#rd@{at}", trust, "--cert-file"),
-            (f"mqtt://pi:p@ss/w#rd@{at}", [], "mqtts://"),
-            (f"mqtt://pi:p@ss/w#rd@{at}", trust, "needs an mqtts://"),
-            (f"mqtts://pi:p@ss/w#rd@{at}", trust + mine, None),
+            (f"mqtts://pi:pass/w#rd@{at}", mine, "--ca-file"),
+            (f"mqtts://pi:pass/w#rd@{at}", trust, "--cert-file"),
+            (f"mqtt://pi:pass/w#rd@{at}", [], "mqtts://"),
+            (f"mqtt://pi:pass/w#rd@{at}", trust, "needs an mqtts://"),
+            (f"mqtts://pi:pass/w#rd@{at}", trust + mine, None),
             (f"mqtts://pi@{at}", [*trust, *mine, "--password-file", "password"], None),
         ):
             run = command("edge-impute", "--file", "-", "--out", url, *options, stdin=lines([0]))

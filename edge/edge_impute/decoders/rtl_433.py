@@ -27,7 +27,7 @@ def _roles(keys: tuple[str, ...]) -> tuple[list[str], list[str]] | None:
     """The keys that name the device, and those of readings. None if this is some other program's JSON."""
     ids = [key for key in _IDS if key in keys]
     others = _OTHERS_IDS.intersection(plain_name(key) for key in keys if key not in _IDS)
-    if "model" not in keys or ("mic" not in keys and ("time" not in keys or others or not ids)):
+    if "model" not in keys or ("mic" not in keys and (others or not ids)):
         return None
     parts = [key for key in ("model", "channel") if key in keys] + ids[:1]
     return parts, [checked_name(key) for key in keys if key not in _NO_READINGS]

@@ -4,7 +4,10 @@ Its intervals are anything from none to two periods, so no period shows in them.
 number gives the period, and the middle of each one, which is what the schedule then goes by.
 """
 
+from collections.abc import Sequence
+
 from .period import SHORTEST_S
+from .rhythm import Rhythm
 
 _MODULUS = 128
 _ENOUGH = 8  # packets, after which the period is known to 5%
@@ -14,16 +17,24 @@ _FARTHEST = 1.3  # periods from the line; beyond it, the node has restarted
 
 
 class Slots:
-    def __init__(self, period_s: float) -> None:
-        self.period_s = period_s
+    def __init__(self) -> None:
+        self.period_s = 0.0
         """Zero until it is known."""
         self._count = self._slot = 0
         # Fading means and co-moments of the numbers and times, with the last packet's number as zero.
         self._weight = self._number = self._time = self._spread = self._slope = 0.0
         self._middle = 0.0
 
-    def middle(self, slot: int, time: float) -> float:
-        """Of the period in which this packet was sent."""
+    def middle(self, slot: int, time: float, rhythms: Sequence[Rhythm]) -> float:
+        """Of the period in which this packet was sent. `rhythms` are those of the node's series."""
+        if not self._count:  # the user or an earlier run may know the period
+            self.period_s = max((each.period for each in rhythms), default=0.0)
+        if not self.period_s:
+            for each in rhythms:  # their intervals would show gaps where there are none
+                each.restart()
+        return self._fit(slot, time)
+
+    def _fit(self, slot: int, time: float) -> float:
         step = (slot - self._slot) % _MODULUS
         if self._count and self.period_s:
             off = (time - self._time) / self.period_s + self._number - step
