@@ -22,8 +22,8 @@ def ours(case):
     return StreamImputer(list(case.given), period_s, max_gap_s=np.inf).run(case.given.to_numpy()).value
 
 
-def suite(cases, peers):
-    methods = {"auto": ours} | peers
+def suite(cases, methods, plain):
+    """Shows each network's errors over those of the `plain` method, and returns the CPU times."""
     cpu_s, ratios, by_case = dict.fromkeys(methods, 0.0), {}, {}
     # Method by method, so that none is charged for another's BLAS threads, which spin on after a call.
     for name, method in methods.items():
@@ -32,15 +32,14 @@ def suite(cases, peers):
             cpu_s[name] += seconds
             by_case.setdefault(case.name, {})[name] = case.errors(filled)
     for case, errors in by_case.items():
-        for quantity, last in errors["last value"].items():
+        for quantity, last in errors[plain].items():
             row = [errors[name][quantity] / last for name in methods]
             ratios.setdefault(case.split(":")[0], []).append(row)
-    show("error over the last value's, geometric mean, for:", ", ".join(methods))
+    show(f"error over that of {plain}, geometric mean, for:", ", ".join(methods))
     for network, rows in ratios.items():
         show(f"  {network}", ", ".join(f"{each:.3g}" for each in np.exp(np.log(rows).mean(axis=0))))
     show("CPU seconds", ", ".join(f"{each:.1f}" for each in cpu_s.values()))
-    fastest_peer = min(cpu_s["DynamicFactorMQ"], cpu_s["cafe"])
-    show("  the faster multivariate peer's over ours", f"{fastest_peer / cpu_s['auto']:.1f}", "target 20")
+    return cpu_s
 
 
 def one_step():
@@ -83,6 +82,8 @@ def main():
     from peers import PEERS
 
     warnings.simplefilter("ignore")  # statsmodels does not converge on most networks
-    suite(list(cases()), PEERS["stream"])
+    cpu_s = suite(list(cases()), {"auto": ours} | PEERS["stream"], "last value")
+    fastest_peer = min(cpu_s["DynamicFactorMQ"], cpu_s["cafe"])
+    show("  the faster multivariate peer's over ours", f"{fastest_peer / cpu_s['auto']:.1f}", "target 20")
     time.sleep(1)
     one_step()

@@ -47,4 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os._exit(130)  # files are cleaned up by now, and threads that are still filling can't be told to stop
     except BrokenPipeError:  # `| head` has seen enough; nothing more must be flushed to it at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:  # such as a disk that fills up with what doesn't fit in memory
+        report(f"cannot go on: {error}")
+        return 1
     return 0

@@ -3,6 +3,7 @@
 import argparse
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import edge_host
@@ -18,6 +19,7 @@ from ..files.records import Records
 from ..files.sheets import Source
 from ..fill.methods import METHODS
 from ..fill.plan import BLOCK_CELLS
+from ..trust.page import Page
 from ..trust.summary import Summary
 from . import reading, report
 
@@ -50,68 +52,63 @@ def run(args: argparse.Namespace) -> None:
     files = find_files(args.inputs, Path(args.out))
     many = len(files) > 1 or Path(args.inputs[0]).is_dir()
     targets = output.targets(files, args.out, many, args.tidy)
-    one_file = len(set(targets.values())) == 1
-    written = list(targets.values())[: 1 if one_file else None] + [
-        Path(each) for each in [args.report] if each
-    ]
-    refuse_to_overwrite(written, [*files, *(Path(each) for each in [args.locations] if each)])
+    written = (
+        list(targets.values()) if output.is_folder(args.out, many and not args.tidy) else [Path(args.out)]
+    )
+    refuse_to_overwrite(
+        [*written, *map(Path, filter(None, [args.report]))],
+        [*files, *map(Path, filter(None, [args.locations]))],
+    )
     sources = [reading.source(path, args) for path in files]
     try:
-        _fill_network(sources, targets, one_file, args)
+        _fill_network(sources, targets, args)
     except NoTimes:
         if many:
             raise
         _fill_table(replace(sources[0], timeless=True), written[0], args)
 
 
-def _fill_network(
-    sources: list[Source], targets: dict[Path, Path], one_file: bool, args: argparse.Namespace
-) -> None:
-    target = next(iter(targets.values()))
-    # What doesn't fit in memory goes beside the output, as the system's temporary folder may be memory too.
-    folder = (
-        next(each for each in target.resolve().parents if each.is_dir())
-        if target.is_file() or (not target.exists() and args.out != "-")
-        else None
-    )
+def _fill_network(sources: list[Source], targets: dict[Path, Path], args: argparse.Namespace) -> None:
+    target, folder = next(iter(targets.values())), output.scratch_folder(args.out)
     bar, summary = reading.Bar(), Summary()
     with ExitStack() as stack:
         page_path = stack.enter_context(atomic_path(args.report)) if args.report else None
         archive = stack.enter_context(Archive(sources, folder, report))
         network = reading.surveyed(archive, args, folder, bar, stack)
-        tidy = args.tidy or (one_file and all(part.is_record for part in archive.loaded.parts))
-        if not tidy and one_file and len(archive.sources) > 1 and not output.fit_in_one(archive):
-            report(
-                "the files can't share a header, so the output is tidy; give a folder to keep their layouts"
-            )
-            tidy = True
-        records = stack.enter_context(
-            closing(Records(list(archive.loaded.notes), network.tracks.cuts(BLOCK_CELLS), folder))
+        result: Records | Edits
+        if args.tidy or _must_be_tidy(archive, targets):
+            result = Records(list(archive.loaded.notes), network.tracks.cuts(BLOCK_CELLS), folder)
+        else:
+            result = Edits(archive.loaded, folder)
+        stack.enter_context(closing(result))
+        page = (
+            Page(network, ", ".join(Path(each).resolve().name for each in args.inputs[:3]))
+            if page_path
+            else None
         )
-        edits = stack.enter_context(closing(Edits(archive.loaded, folder)))
-        page = None
-        if page_path:
-            from ..trust.page import Page
-
-            page = Page(
-                network,
-                ", ".join(Path(each).resolve().name for each in args.inputs[:3])
-                + " and more" * (len(args.inputs) > 3),
-            )
         for series, cells in network.filled():
-            summary.add(series, cells)
-            (records if tidy else edits).add(series, cells)
-            if page:
-                page.add(series, cells)
+            for taker in filter(None, (summary, result, page)):
+                taker.add(series, cells)
         if page and page_path:
             page_path.write_text(page.html(summary), "utf-8")
-        if tidy:
+        if isinstance(result, Records):
             with atomic_path(target) as path:
-                records.write(path, by_ending(target) or "text", lambda done: bar("writing", done))
+                result.write(path, by_ending(target) or "text", partial(bar, "writing"))
         else:
-            output.write_layouts(archive, edits, targets, lambda done: bar("writing", done))
+            output.write_layouts(archive, result, targets, partial(bar, "writing"))
     for line in summary.lines():
         report(line)
+
+
+def _must_be_tidy(archive: Archive, targets: dict[Path, Path]) -> bool:
+    if len(set(targets.values())) > 1:
+        return False
+    if all(part.is_record for part in archive.loaded.parts):
+        return True
+    if len(archive.sources) == 1 or output.fit_in_one(archive):
+        return False
+    report("the files can't share a header, so the output is tidy; give a folder to keep their layouts")
+    return True
 
 
 def _fill_table(source: Source, target: Path, args: argparse.Namespace) -> None:

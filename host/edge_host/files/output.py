@@ -14,11 +14,26 @@ from .rewrite import Rewriter
 from .sheets import Page, Source
 
 
+def is_folder(output: str, many: bool) -> bool:
+    path = Path(output)
+    return output != "-" and (
+        path.is_dir() or output.endswith("/") or (many and not path.suffix and not path.exists())
+    )
+
+
+def scratch_folder(output: str) -> Path | None:
+    """What doesn't fit in memory goes beside the output, as the system's own folder may be memory too."""
+    path = Path(output)
+    if output == "-" or (path.exists() and not path.is_file() and not path.is_dir()):
+        return None
+    return next(each for each in (path, *path.resolve().parents) if each.is_dir())
+
+
 def targets(files: dict[Path, Path], output: str, many: bool, tidy: bool) -> dict[Path, Path]:
     """The output for each input: its namesake in a folder, or one file for all."""
     path = Path(output)
     check_ending(path)
-    if output != "-" and (path.is_dir() or output.endswith("/") or (many and not tidy and not path.suffix)):
+    if is_folder(output, many and not tidy):
         if tidy:
             raise UserError(f"--tidy writes one file, but {output} is a folder")
         return {given: path / within for given, within in files.items()}

@@ -6,7 +6,6 @@ from .grid import Gaps, Indices, Singles
 
 COVERAGE = 0.9
 DEPTHS = (0.6, 1.0, 2.0, 4.0, 12.0, 36.0)  # between classes of gap; a gap of n has n / 4 at its middle
-_WORTH_OF_ALL = 30  # in gaps: a class or a series with fewer leans on the others
 
 
 def usual_departures(lines: Singles, gaps: Gaps) -> Singles:
@@ -31,29 +30,23 @@ class Calibration:
     def __init__(self, ratios: Singles, series: Indices, depth: Singles, count: int) -> None:
         """`ratios` are errors over that scale, on cells that the method was not fitted to."""
         weight = 1 / (4 * depth - 1)  # the cells of one gap are about one piece of evidence
-        overall = _quantile(ratios)
-        self._by_series = _shrunk(ratios, series, weight, count, overall, _WORTH_OF_ALL / 2) / overall
-        ratios = ratios / self._by_series[series]
+        self._by_series = _shrunk(ratios, weight, series, count, 15) / _quantile(ratios, weight)
         classes = np.digitize(depth, DEPTHS)
-        self._by_class = _shrunk(
-            ratios, classes, weight, len(DEPTHS) + 1, _quantile(ratios), _WORTH_OF_ALL / 6
-        )
+        self._by_class = _shrunk(ratios / self._by_series[series], weight, classes, len(DEPTHS) + 1, 5)
 
     def margins(self, series: Indices, depth: Singles) -> Singles:
         return self._by_series[series] * self._by_class[np.digitize(depth, DEPTHS)]
 
 
-def _quantile(ratios: Singles) -> float:
-    return max(float(np.quantile(ratios, min(COVERAGE * (1 + 1 / len(ratios)), 1))), 1e-9)
+def _quantile(ratios: Singles, weight: Singles) -> float:
+    """A little higher where it rests on few gaps, as the next is then likelier to beat them all."""
+    return max(float(np.quantile(ratios, COVERAGE + 0.5 / (weight.sum() + 10))), 1e-9)
 
 
-def _shrunk(
-    ratios: Singles, groups: Indices, weight: Singles, count: int, prior: float, worth: float
-) -> Singles:
-    parts = np.split(
-        ratios[np.argsort(groups, kind="stable")], np.bincount(groups, minlength=count).cumsum()[:-1]
-    )
-    own = np.array([_quantile(part) if len(part) else prior for part in parts])
-    evidence = np.bincount(groups, weight, count)
-    shrunk: Singles = ((evidence * own + worth * prior) / (evidence + worth)).astype(np.float32)
+def _shrunk(ratios: Singles, weight: Singles, groups: Indices, count: int, worth: float) -> Singles:
+    """Each group's quantile, drawn towards that of all, which counts as `worth` gaps."""
+    overall, evidence = _quantile(ratios, weight), np.bincount(groups, weight, count)
+    parts = np.split(np.argsort(groups, kind="stable"), np.bincount(groups, minlength=count).cumsum()[:-1])
+    own = np.array([_quantile(ratios[part], weight[part]) if len(part) else overall for part in parts])
+    shrunk: Singles = ((evidence * own + worth * overall) / (evidence + worth)).astype(np.float32)
     return shrunk

@@ -52,12 +52,15 @@ class Detective:
         plain, calm, wildness = tamed(lines, known)
         kriged = self._plain.fill(np.where(known, plain, np.nan), rounds, self._rng)
         calm = self._robust.fill(np.where(known, calm, np.nan), rounds, self._rng)
-        theirs, present = _neighbours(kriged, known, gaps)
+        theirs, their_rises, present = _neighbours(kriged, known, gaps)
         agreed = np.median(theirs, axis=0)
 
         near, wide = _local_unrest(kriged, known, gaps)
         scale = usual_departures(kriged, gaps) * (0.2 + 0.4 * (near + wide)) ** (1 / (1 + gaps.depth / 16))
         rise = lines.take(gaps.after) - lines.take(gaps.before)
+        # A rise that the neighbours don't share may have come at any moment of the gap.
+        private = np.abs(rise - np.median(their_rises[:3], axis=0)) * np.sqrt(gaps.along * (1 - gaps.along))
+        scale = np.hypot(scale, 0.6 * private)
         opinions = [
             kriged.take(gaps.flat) - gaps.across(kriged),
             calm.take(gaps.flat) - gaps.across(calm),
@@ -68,7 +71,7 @@ class Detective:
             rise * (np.sign(gaps.along - 0.5) / 2 + 0.5 - gaps.along),  # to the nearer end
             *(gaps.across(local_mean(plain, known, width, plain, 0.01) - plain) for width in (7, 49)),
         ]
-        sizes = [np.abs(rise), np.abs(theirs - agreed).mean(axis=0)]
+        sizes = [np.abs(rise), private, np.abs(theirs - agreed).mean(axis=0)]
         slopes = []
         for lag in (1, 4):
             entry, leaving = _slope(kriged, gaps.before, -lag), _slope(kriged, gaps.after, lag)
@@ -127,11 +130,11 @@ def _local_unrest(complete: Singles, known: Mask, gaps: Gaps) -> list[Singles]:
     ]
 
 
-def _neighbours(complete: Singles, known: Mask, gaps: Gaps) -> tuple[Singles, Singles]:
-    """The best neighbours' departures from their own lines over the same gap, and which were measured."""
+def _neighbours(complete: Singles, known: Mask, gaps: Gaps) -> Singles:
+    """Over the same gap, for the best neighbours: departure from the line, rise, and whether measured."""
     count, steps = known.shape
     shape = max(min(_NEIGHBOURS, count - 1), 2), len(gaps.flat)
-    departures, present = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    departures, rises, present = found = np.zeros((3, *shape), np.float32)
     lost = (~known).astype(np.float32)
     there_in_gaps = (lost @ (1 - lost).T + 1) / (lost.sum(axis=1, keepdims=True) + 2)
     for lag, cells in ((2, gaps.depth < 4), (min(12, steps // 4), gaps.depth >= 4)):
@@ -150,7 +153,8 @@ def _neighbours(complete: Singles, known: Mask, gaps: Gaps) -> tuple[Singles, Si
             neighbour = ranked[series, rank]
             offset = (neighbour - series) * steps
             start = complete.take(before + offset)
-            line = start + along * (complete.take(after + offset) - start)
-            departures[rank, cells] = gains[series, neighbour] * (complete.take(flat + offset) - line)
+            rise, gain = complete.take(after + offset) - start, gains[series, neighbour]
+            departures[rank, cells] = gain * (complete.take(flat + offset) - start - along * rise)
+            rises[rank, cells] = gain * rise
             present[rank, cells] = known.take(flat + offset)
-    return departures, present
+    return found

@@ -21,6 +21,7 @@ Waves = NDArray[Any]  # of complex64
 _SEAM = 8  # unknown steps that join the end to the start, as the transform takes time for a circle
 _HARMONICS = 4  # of the day
 _RIDGE = 0.04  # of a series' variance
+_CLOSE = 1e-3  # of the first squared residual
 _DRAW_STEPS, _FILL_STEPS = 8, 20  # of conjugate gradients; more cost time and gain little
 
 
@@ -52,6 +53,8 @@ class Spectrum:
             for k in range(1, _HARMONICS + 1)
             if days >= 3 and 2 * k < day
         ]
+        turns = np.outer(np.arange(1, len(self._peaks) + 1), np.arange(self._length + 1) * (2 * np.pi / day))
+        self._harmonics = np.vstack([np.sin(turns), np.cos(turns)]).astype(np.float32)
         sizes = np.diff(self._edges)
         band = np.arange(len(sizes))
         borrow = spill ** np.abs(band[:, None] - band) * np.sqrt(sizes)
@@ -77,12 +80,12 @@ class Spectrum:
 
     def _cycle(self, lines: Singles, known: Mask) -> Singles:
         """The first harmonics of the mean day. A start that has them needs far fewer steps in a long gap."""
-        angle = (
-            np.arange(lines.shape[1]) * (2 * np.pi / self._day) * np.arange(1, len(self._peaks) + 1)[:, None]
-        )
-        basis = np.vstack([np.sin(angle), np.cos(angle)]).astype(np.float32)
         swings = (lines - uniform_filter1d(lines, round(self._day), axis=1)) * known
-        cycle: Singles = 2 * (swings @ basis.T / known.sum(axis=1, keepdims=True, dtype=np.float32)) @ basis
+        cycle: Singles = (
+            2
+            * (swings @ self._harmonics.T / known.sum(axis=1, keepdims=True, dtype=np.float32))
+            @ self._harmonics
+        )
         return cycle
 
     def _estimate(self, complete: Singles) -> None:
@@ -138,10 +141,12 @@ class Spectrum:
         *walk, _ = lapack.spttrf(2.001 * stiffness, -stiffness[1:] * joined)
         estimate, residual = start.take(cells), (force - self._pull(start)).take(cells)
         direction, previous, spread = np.zeros_like(estimate), np.inf, np.zeros_like(start)
+        enough = 0.0
         for _ in range(steps):
             step = lapack.spttrs(*walk, residual)[0]
             size = float(residual @ step)
-            if not size > 1e-20:
+            enough = enough or _CLOSE * size
+            if not size > max(enough, 1e-20):
                 break
             direction, previous = step + size / previous * direction, size
             spread.ravel()[cells] = direction
