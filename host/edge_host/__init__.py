@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .fill.frames import backfill
     from .tables.lknni import LKNNImputer
     from .tables.miec import MIECClassifier
     from .tables.omsmvi import omsmvi
     from .tables.pca_mean import PCAMeanImputer
 
-__all__ = ["LKNNImputer", "MIECClassifier", "PCAMeanImputer", "omsmvi"]
+__all__ = ["LKNNImputer", "MIECClassifier", "PCAMeanImputer", "backfill", "omsmvi"]
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {

@@ -18,6 +18,7 @@ def steps(method, given, longest):
 @pytest.mark.parametrize(("nodes", "digits", "share"), [(1, 9, 0.3), (3, 0, 0.7), (12, 1, 0.4), (12, 9, 0.2)])
 def test_ulab_gives_what_numpy_gives(under_micropython, method, nodes, digits, share):
     given = hide(network(nodes, 120)[1].round(digits), share)
+    given[0] = given[50:70] = np.nan
     theirs = under_micropython("window", f"Window({method!r}, {nodes}, 3)", given)
     np.testing.assert_allclose(theirs, steps(method, given, 3), rtol=1e-6)
 

@@ -140,3 +140,13 @@ def test_a_column_of_names_an_empty_one_and_unseen_text_do_no_harm():
 def test_bad_input_is_named(options, frame, labels, cause):
     with pytest.raises(ValueError, match=cause):
         MIECClassifier(**options).fit(frame, labels)
+
+
+def test_isvd_settles_where_a_full_svd_in_every_round_does():
+    rng = np.random.default_rng(0)
+    given = hide(rng.random((200, 3)) @ rng.random((3, 6)) + rng.normal(0, 0.01, (200, 6)), 0.05)
+    expected = np.where(np.isnan(given), np.nanmean(given, axis=0), given)
+    for _ in range(200):
+        left, sizes, axes = np.linalg.svd(expected, full_matrices=False)
+        expected = np.where(np.isnan(given), left[:, :3] * sizes[:3] @ axes[:3], given)
+    np.testing.assert_allclose(PREFILLERS["isvd"]().fit(given).transform(given), expected, atol=0.01)

@@ -1,7 +1,7 @@
 """MIEC beside single imputation, and beside a classifier that takes gaps as they are, on the same folds."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -44,7 +44,6 @@ def held_out_predictions(
     labels: Indices,
     fold: tuple[Indices, Indices],
     classifiers: Mapping[str, Any],
-    categorical: Collection[int | str] | None = None,
     boosting: bool = True,
 ) -> pd.DataFrame:
     """A row for each held-out one, and a column for each classifier and method.
@@ -52,7 +51,7 @@ def held_out_predictions(
     The methods are MIEC, its vote without revision, each pre-filler alone and, for no classifier, boosting.
     """
     training, held_out, labels = frame.iloc[fold[0]], frame.iloc[fold[1]], labels[fold[0]]
-    copies, classes = Copies(training, categorical=categorical), np.unique(labels)
+    copies, classes = Copies(training), np.unique(labels)
     plain, new = copies.of(training), copies.of(held_out)
     revisions = [revised(each, copies.gaps, labels) for each in plain]
     predicted = {}
