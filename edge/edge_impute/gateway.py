@@ -15,6 +15,7 @@ from .screen.repeats import Repeats
 
 _SWEEP_EVERY_S = 6 * 3600.0
 _NONE: dict[str, Series] = {}
+_STRANGER = Series("", "", UNFILLED, None)  # stands for any that is not on the roster
 _MEASURED, _SUSPECT, _MISSING = map(int, (Flag.MEASURED, Flag.SUSPECT, Flag.MISSING))  # these compare faster
 _TIMELESS = "the file has no time stamps, so no gaps can be found; readings get today's time"
 _DISORDER = "many readings are out of order, which hides gaps; `firmware_sim replay` sorts a log"
@@ -124,8 +125,8 @@ class Gateway:
         """The packet's own, or else when it arrived."""
         return round(self._wall_s - packet.age_s, 3) if packet.time is None else packet.time
 
-    def _take(self, time: float, delay: float, packet: Packet, pass_on: bool) -> Iterator[Record]:
-        """Tells the imputer and the schedule of each reading, and yields it after the fills it brings."""
+    def _take(self, time: float, delay: float, packet: Packet, pass_on: bool) -> list[Record]:
+        """Tells the imputer and the schedule of each reading, and lists it after the fills it brings."""
         schedule, kernel, node = self._schedule, self.kernel, packet.node
         stamp = packet.time or self._stamp(packet)
         now = self._heard = self.clock.now
@@ -137,16 +138,16 @@ class Gateway:
             slots = self._slots.setdefault(node, Slots())
             time = slots.middle(packet.slot, time, [series.rhythm for series in known.values()])
             delay, stated_s = delay + slots.lateness_s(), slots.period_s
+        records: list[Record] = []
         for quantity, reading in packet.readings.items():
-            series = known.get(quantity)
+            series = known.get(quantity, _STRANGER)
+            series.heard = now
             flag: int = _MISSING if type(reading) is str else _MEASURED
-            if series is not None:
-                series.heard = now
-            if series is not None and series.number != UNFILLED:
+            if series.number != UNFILLED:
                 if time < series.last or series.last < series.measured:
                     self._go_back(series, time)
-                if series.next + series.step / 2 < time or series.resume:
-                    yield from self._fill(schedule.skipped(series, time))
+                if series.next + series.step * 0.5 < time or series.resume:
+                    records += self._fill(schedule.skipped(series, time))
                 value = math.nan
                 if isinstance(reading, str):
                     pass
@@ -163,11 +164,12 @@ class Gateway:
                 if rhythm.period != period:
                     kernel.set_period(series.number, rhythm.period)
                     if not period and not irregular:
-                        yield from self._filler.missed_while_learning(series)
+                        records += self._filler.missed_while_learning(series)
                 if flag == _MISSING:
-                    yield self._filler.in_place_of(series, time, str(reading))
+                    records.append(self._filler.in_place_of(series, time, str(reading)))
             if flag != _MISSING and pass_on:
-                yield make_record((stamp, node, quantity, reading, FLAGS[flag], None, None, None))
+                records.append(make_record((stamp, node, quantity, reading, FLAGS[flag], None, None, None)))
+        return records
 
     def _go_back(self, series: Series, time: float) -> None:
         """For a reading that is late, or the first since a restart: its clock may have been set back."""

@@ -60,11 +60,11 @@ class Input:
         self.busy = bool(packets) or (self._understood and not bad)
         return self.names.apply(packets)
 
-    def all_packets(self) -> Iterator[Packet]:
+    def read_all(self) -> Iterator[list[Packet]]:
         """Of a log, which never has to be waited for."""
         while (packets := self.read(0.0)) is not None:
-            yield from packets
-        yield from self.finish(ended=True)
+            yield packets
+        yield self.finish(ended=True)
 
     def lose(self, now: float, advice: str) -> None:
         self.decoder.cut()

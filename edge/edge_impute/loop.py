@@ -8,7 +8,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 
 from .gateway import Gateway
 from .inputs import Input
@@ -92,8 +92,8 @@ class Loop:
 
     def _replay(self, stops: list[int]) -> bool:
         """Logs come first, merged by time. The clocks stand still meanwhile. False if stopped."""
-        logs = [each.all_packets() for each in self._inputs if not each.source.live]
-        packets = heapq.merge(*logs, key=lambda packet: packet.time or 0.0)
+        logs = [chain.from_iterable(each.read_all()) for each in self._inputs if not each.source.live]
+        packets = logs[0] if len(logs) == 1 else heapq.merge(*logs, key=lambda packet: packet.time or 0.0)
         self._gateway.live = False
         while batch := list(islice(packets, _PACKETS)):
             self._outputs.write(self._gateway.receive(batch, 0.0, self._wall_start))

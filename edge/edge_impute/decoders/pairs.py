@@ -27,7 +27,6 @@ _PAIR = re.compile(
     | (.+)""",
     re.X,
 )
-_START = re.compile(r"[^\s,;:=]++ *+[:=]").match
 _UNIT = re.compile(r"\d ?([^\d\s.]+)$").search
 
 Split = tuple[tuple[str, ...], tuple[str, ...]]
@@ -41,6 +40,8 @@ def _marked_if_fahrenheit(key: str, value: str) -> str:
 
 
 class Pairs(LineFormat):
+    _starts_well = re.compile(r"[^\s,;:=]++ *+[:=]").match
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._layout = layout_cache(context.stamps)
@@ -49,7 +50,7 @@ class Pairs(LineFormat):
         self._units: dict[tuple[str, ...], dict[str, str]] = {}
 
     def parse(self, line: str) -> list[Packet] | None:
-        if not (pairs := self._split(line)):
+        if not self._starts_well(line) or not (pairs := self._split(line)):
             return None
         keys, values = pairs
         if "F" in line:
@@ -73,8 +74,6 @@ class Pairs(LineFormat):
         return self._release(2)
 
     def _split(self, line: str) -> Split | None:
-        if not _START(line):
-            return None
         keys, values, junk = zip(*_PAIR.findall(line), strict=True)
         if junk[-1]:
             return None

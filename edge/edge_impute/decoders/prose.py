@@ -45,6 +45,8 @@ def _spelled(unit: str) -> str:
 
 
 class Prose(Pairs):
+    _starts_well = re.compile(r"[^\W\d]").match
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._hygrometer: Packet | None = None

@@ -194,9 +194,9 @@ class Clock:
             return
         # A node's own step counts, up to about a period of the faster of it and the one before.
         usual = node.usual
-        if not self._alone and len(voters) > 1 and 0 < voters[-2].usual < usual:
+        if not self._alone and len(voters) > 1 and 0.0 < voters[-2].usual < usual:
             usual = voters[-2].usual
-        own, most = node.then + step, self.now + usual * (8 if self._alone >= _VOTERS else 1.25)
+        own, most = node.then + step, self.now + usual * (8.0 if self._alone >= _VOTERS else 1.25)
         self._advance(time if time <= own and time <= most else min(own, most))
         if time > self.now and len(votes := sorted([each.vote for each in set(voters)])) > 1:
             before = self.now
@@ -212,9 +212,9 @@ class Clock:
 
     def _accept(self, node: _Node, time: float, packet: Packet) -> Placed:
         step, now = time - node.last, self.now
-        if 0 < step < math.inf:
+        if 0.0 < step < math.inf:
             usual = node.usual
-            node.usual = usual + (step - usual if step < 2 * usual else usual) / 4 if usual else step
+            node.usual = usual + (step - usual if step < 2.0 * usual else usual) * 0.25 if usual else step
             if 0.75 * step <= self._monotonic - node.monotonic <= 1.33 * step:
                 node.pace = min(node.pace + 1, 3)
             elif node.pace:

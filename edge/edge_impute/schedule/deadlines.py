@@ -52,6 +52,10 @@ Gap = tuple[float, Flag, list[Series]]
 """Series whose readings were due at one time, and what to give in their place."""
 
 
+def _is_well_ahead(series: Series, following: float, step: float) -> bool:
+    return following + step / 2 < series.next < math.inf and step > series.step / 1.5
+
+
 class Schedule:
     def __init__(self, max_gap_s: float | None = None) -> None:
         self._max_gap_s = max_gap_s
@@ -132,7 +136,7 @@ class Schedule:
 
         step = rhythm.period or self._unperiodic_step(series)
         following = rhythm.anchor + step
-        if rhythm.period and following + step / 2 < series.next < math.inf and step > series.step / 1.5:
+        if following < series.next and rhythm.period and _is_well_ahead(series, following, step):
             following += round((series.next - following) / step) * step  # fills went out before it came
         series.step, series.next = step, following if step and series.measured > -math.inf else math.inf
         self._plan(series)
@@ -188,9 +192,9 @@ class Schedule:
     def _plan(self, series: Series) -> None:
         step = series.step
         lag = series.lag if series.lag > series.lag_before else series.lag_before
-        if -step < 5 * lag < step:  # it fits in the grace, and aligned series keep equal deadlines
+        if lag and -step < 5.0 * lag < step:  # it fits in the grace, and aligned series keep equal deadlines
             lag = 0.0
-        wait = -step / 1000 if self._final else step / 2 + lag
+        wait = -step / 1000 if self._final else step * 0.5 + lag
         series.deadline = deadline = series.next + wait
         if deadline < series.queued:
             series.queued = deadline

@@ -7,6 +7,7 @@ from itertools import pairwise
 from .period import CONVINCED, QUIET_GAPS, best_period, evidence_for, quiet_gaps
 
 _WINDOW = 48  # intervals remembered
+_LONGEST = _WINDOW + 16  # times, before they are cut back to that
 _CONVERTED = 11.0  # and for one in a series that had seemed irregular, as that is asked again and again
 _AUDIT_EVERY = 64  # losses
 _OFF_TIME = 8  # losses that one reading off its time counts as
@@ -34,23 +35,23 @@ class Rhythm:
         times, period = self.times, self.period
         times.append(time)
         self.values.append(value)
-        if len(times) > _WINDOW + 16:
+        if (count := len(times)) > _LONGEST:
             self._keep(_WINDOW)
-        if not period or len(times) == 1:
+        if not period or count == 1:
             self.anchor = time
             self._learn()
             return
         elapsed = time - self.anchor
-        steps = (elapsed / period + 0.5) // 1
+        steps = 1.0 if 0.5 <= (ratio := elapsed / period) < 1.5 else (ratio + 0.5) // 1.0  # // is slow
         error = elapsed - steps * period
-        size = error if error > 0 else -error
-        on_time = steps > 0 and size < 0.4 * period and (size < 0.02 * period or size < 4 * self.jitter)
+        size = error if error > 0.0 else -error
+        on_time = steps > 0.0 and size < 0.4 * period and (size < 0.02 * period or size < 4.0 * self.jitter)
         if on_time:
             self.anchor = time - 0.7 * error
             self.jitter += 0.05 * (size - self.jitter)
             if not self.given:
                 self.period += 0.04 * error / steps
-            if steps == 1:
+            if steps == 1.0:
                 self._run = 0
                 return
         else:
@@ -62,7 +63,7 @@ class Rhythm:
 
     def observe_late(self, time: float, value: float) -> None:
         at = bisect(self.times, time)
-        if at and len(self.times) <= _WINDOW + 16:
+        if at and len(self.times) <= _LONGEST:
             self.times.insert(at, time)
             self.values.insert(at, value)
 

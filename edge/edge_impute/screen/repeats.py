@@ -70,7 +70,7 @@ class Repeats:
                     spacing = -1  # it may yet be a copy, which must not become the measure of copies
         else:
             stream.clashes = 0 if stream.clashes < _CLASHES else _CLASHES
-        if spacing >= 0:
+        if spacing >= 0.0:
             stream.spaced = at
             stream.spacings.append(spacing)
         stream.kept.append((at, packet))

@@ -9,8 +9,9 @@ from ..records import Record
 from .base import Closed, Destination, Undelivered
 from .spool import SEGMENT, Spool
 
-_LINGER_S = 0.02  # after a delivery, so that a busy gateway's rows go in few pieces
+_LINGER_S = 0.05  # after a delivery, so that a busy gateway's rows go in few pieces
 _SAVE_EVERY_S = 0.25  # while the destination is away
+_CRASHED = "it has crashed"
 _MOST_SAVES = 32  # between two attempts
 
 
@@ -74,7 +75,7 @@ class Courier:
         if self.spool.size:
             waiting = f"{math.ceil(self.spool.size / 1000)} kB of records for {self.name}"
             self._report(f"{waiting} wait in {self.spool.folder}; the next run sends them")
-        return not lost and not self.spool.size
+        return not lost and not self.spool.size and self.problem != _CRASHED
 
     def _run(self) -> None:
         try:
@@ -99,6 +100,9 @@ class Courier:
                         self._wake.wait(self.destination.tend_every_s)
         except Closed:
             self._unwanted = True
+        except BaseException:
+            self.problem = _CRASHED
+            raise
         finally:
             self.destination.close()
             self.ended = True

@@ -18,4 +18,4 @@ def iso_time(seconds: float) -> str:
     minutes, micro = divmod(round(seconds * 1e6), 60_000_000)
     if micro % 1000:
         return f"{_minute(minutes)}{micro / 1e6:09.6f}Z"
-    return _minute(minutes) + _SECONDS[micro // 1_000_000] + _MILLISECONDS[micro // 1000 % 1000]
+    return f"{_minute(minutes)}{_SECONDS[micro // 1_000_000]}{_MILLISECONDS[micro // 1000 % 1000]}"
