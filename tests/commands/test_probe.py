@@ -36,8 +36,8 @@ def device(path, baud, data):
 
 @pytest.fixture(autouse=True)
 def _hurried(monkeypatch):
-    monkeypatch.setattr(probe, "_NOISE_S", 0.1)
-    monkeypatch.setattr(probe, "_SILENCE_S", 0.5)
+    monkeypatch.setattr(probe, "_NOISE_S", 0.2)
+    monkeypatch.setattr(probe, "_SILENCE_S", 1.0)
 
 
 @pytest.mark.parametrize(

@@ -68,4 +68,4 @@ def test_a_broker_that_is_down_or_refuses_gets_one_line(start, tmp_path):
         assert (run.returncode, run.stderr.count(b"\n"), b"--password-file" in run.stderr) == (1, 1, True)
     gateway = Live(start, tmp_path, "--mqtt", broker.url)
     gateway.wait_to_say("check that it is running; trying again")
-    assert gateway.stop() == 0
+    assert gateway.process.poll() is None

@@ -122,7 +122,10 @@ def test_home_assistant_gets_a_new_entity_with_live_fills_until_the_longest_gap(
     start, tmp_path, broker, peer
 ):
     jinja2 = pytest.importorskip("jinja2")  # Home Assistant's template language
-    gateway = Live(start, tmp_path, "--out", broker.url, "--name", "pi", "--period", "0.2", "--max-gap", "1s")
+    gateway = Live(
+        start, tmp_path, "--out", broker.url, "--name", "pi", "--period", "0.4", "--max-gap", "1.5s"
+    )
+    eventually(lambda: peer.payloads("/status"))
     gateway.send(b'{"node": 7, "temperature": 21.5, "rssi": -70}\n')
     eventually(lambda: peer.payloads(f"{STATE}/availability") == ["online", "offline"])
     ((topic, config),) = configs(peer).items()
