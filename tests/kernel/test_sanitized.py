@@ -44,6 +44,7 @@ def test_the_kernel_passes_its_tests_under_the_sanitizers(tmp_path):
         str(tmp_path)
     )
     tests = ["tests/kernel", "tests/schedule/test_clock.py", "--ignore", __file__]
+    tests += ["-k", "not pca"]  # it takes the same way through the C as `lknni`, and NumPy is slow here
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "-qxs", *tests], cwd=ROOT, env=env, capture_output=True, text=True
     )
