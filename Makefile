@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/python -m firmware_sim.demo
 
 test: $(INSTALLED) $(MICROPYTHON)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

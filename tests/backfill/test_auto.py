@@ -9,9 +9,9 @@ import pytest
 
 from edge_host import backfill
 from edge_host.fill import auto
-from edge_host.fill.rehearsal import pretend
 from edge_host.fill.rhythm import runs
 from edge_impute import Flag
+from edge_impute.taught.rehearsal import pretend
 from helpers import SHARED, shared
 
 

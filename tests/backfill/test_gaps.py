@@ -114,3 +114,37 @@ def test_a_change_of_the_clocks_is_no_gap_and_merges_no_hour(fill, day, options)
     moments = pd.date_range(day, periods=300, freq="10min", tz="Europe/Berlin").strftime("%Y-%m-%d %H:%M")
     lines = [f"{moment},{np.sin(at / 9):.2f}" for at, moment in enumerate(moments) if at != 250]
     assert [each["time"] for each in rows(fill("time,x\n" + "\n".join(lines), *options))] == moments.tolist()
+
+
+@pytest.mark.parametrize(("burst", "every"), [(np.arange(3) * 10, 900), (np.arange(0, 40000, 600), 86400)])
+def test_bursts_and_nightly_pauses_are_no_loss_but_a_reading_lost_between_them_is(times, burst, every):
+    due = (np.arange(30)[:, None] * every + burst).ravel()
+    assert times(log(np.delete(due, 10))) == [due[10]]
+
+
+@pytest.mark.parametrize("freq", ["MS", "ME", "YS"])
+def test_calendar_periods_keep_their_day(fill, freq):
+    days = pd.date_range("1990-01-01", periods=30, freq=freq).strftime("%Y-%m-%d").tolist()
+    lines = [f"{day},{np.sin(at):.2f}" for at, day in enumerate(days) if at not in (1, 13, 14, 22)]
+    assert [each["time"] for each in rows(fill("time,x\n" + "\n".join(lines)))] == days
+
+
+def test_an_added_stamp_takes_the_zones_new_offset(fill):
+    days = [
+        str(each) for each in pd.date_range("2026-03-26 18:00", periods=20, freq="6h", tz="Europe/Berlin")
+    ]
+    lines = [f"{day},{np.sin(at):.2f}" for at, day in enumerate(days) if at != 10]
+    assert [
+        each["time"] for each in rows(fill("time,x\n" + "\n".join(lines), "--timezone", "Europe/Berlin"))
+    ] == days
+
+
+def test_a_column_of_weather_is_no_node(fill):
+    lines = [
+        f"{T0 + 60 * at:.0f},{np.sin(at):.2f},{['Rain', 'Clear'][at // 9 % 2]}"
+        for at in range(60)
+        if at != 20
+    ]
+    assert [each["x_fill_flag"] == "filled" for each in rows(fill("time,x,sky\n" + "\n".join(lines)))] == [
+        at == 20 for at in range(60)
+    ]

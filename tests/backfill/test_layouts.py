@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import subprocess
 
 import openpyxl
 import pandas as pd
 import pytest
 
-from helpers import command, rows
+from helpers import BIN, command, rows
 
 LINEAR = "--method", "linear"
 
@@ -202,3 +203,17 @@ def test_a_table_without_times_is_filled_from_its_nearest_rows(fill):
     assert output[:2] == ["Plants", "size;kind;age;kind_fill_flag;age_fill_flag"]
     assert (output[4], output[19]) == ("2,5;short;4;filled;measured", "17,5;tall;32,8;measured;filled")
     assert fill(first, out="again.csv").read_text() == first.read_text()
+
+
+def test_a_header_stays_when_columns_are_named(fill):
+    output = fill(
+        "when,T,sky\n1772359200,1,a\n1772359260,,b\n1772359320,3,a\n", "--columns", "time,temperature,-"
+    )
+    assert output.read_text().splitlines()[::2] == ["when,T,sky,T_fill_flag", "1772359260,2,b,filled"]
+
+
+def test_standard_output_may_be_a_file_that_others_write_to(tmp_path):
+    (tmp_path / "in.csv").write_text("time,x\n1772359200,1\n")
+    script = f"echo before; '{BIN}/edge-host' backfill in.csv -o - 2>/dev/null; echo after"
+    subprocess.run(f"({script}) > all", shell=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "all").read_text() == "before\ntime,x,x_fill_flag\n1772359200,1,measured\nafter\n"

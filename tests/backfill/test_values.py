@@ -100,3 +100,8 @@ def test_fills_and_intervals_keep_to_the_physical_range(name, values):
     result = filled(name, values, lost=STEPS[STEPS % 10 > 5])
     assert result.low.min() >= 0
     assert result.high.max() <= 100
+
+
+def test_a_count_for_each_interval_is_estimated_and_never_negative():
+    result = filled("7/people_count", np.maximum(WAVE - 19, 0).round() * 5, lost=STEPS[STEPS % 10 > 7])
+    assert (set(result.flag), result.low.min()) == ({Flag.MEASURED, Flag.FILLED}, 0)

@@ -131,5 +131,5 @@ def _fill_table(source: Source, target: Path, args: argparse.Namespace) -> None:
     )
     report(
         f"{given.size - gaps} measured, {gaps - left} filled, {left} left empty"
-        + " in empty columns" * bool(left)
+        + " in columns that are empty, or hold words" * bool(left)
     )

@@ -2,17 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from datetime import UTC
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from edge_impute.errors import UserError
+from edge_impute.errors import BadPacket, UserError
 from edge_impute.records import LONE_NODE
 
 from ..fill.cells import Cells, Times
-from .dates import ORDER_NAMES, settle_date_orders
+from .dates import ORDER_NAMES, settle_date_orders, stamp_of
+from .formats import batches
 from .load import Loaded, NoTimes
 from .sheets import Source
 
@@ -39,6 +42,7 @@ class Archive:
             self._notice(f"dates are read as {ORDER_NAMES[str(order)]}")
         timeless = {}
         for source in self.sources:
+            source.wordy_node = not _words_are_states(source)
             try:
                 for cells in self.loaded.read(source):
                     progress(cells)
@@ -70,17 +74,23 @@ class Archive:
         """Each one's name and cells, and the share of them all that has then been given."""
         groups, failed, count = self._groups(), self.loaded.failed_reads(), 0
         self.number = np.full(len(self.loaded.names), NO_SERIES, np.int32)
+        clashes, wordy = False, []
         for place, (name, members) in enumerate(groups.items(), 1):
             cells = np.concatenate([self.loaded.cells.take(each) for each in members])
             numbers, notes = ~np.isnan(cells["value"]), cells["note"][cells["note"] > 0]
             words = len(notes) - failed[notes].sum()
             if words > 4 * numbers.sum() or not (len(notes) or numbers.any()):
+                wordy += ["/".join(name)] * bool(words and failed[notes].any())
                 continue
-            _refuse_a_mixture(name, cells[numbers])
+            clashes |= _clashes(name, cells[numbers])
             self.number[members] = count
             count += 1
             yield name, cells, place / len(groups)
         self.loaded.cells.close()
+        if wordy:
+            self._notice(f"words are not filled, as in {', '.join(wordy[:3])}")
+        if clashes and self.met_local and all(source.zone is UTC for source in self.sources):
+            self._notice("some times occur twice; if the clocks went back, --timezone tells them apart")
         if not count:
             raise UserError(f"{self.sources[0].path} holds no numbers")
 
@@ -119,13 +129,29 @@ class Archive:
         return titles
 
 
-def _refuse_a_mixture(name: tuple[str, str], readings: Cells) -> None:
-    """Many different values under one stamp mean that some column tells sensors apart."""
+def _words_are_states(source: Source) -> bool:
+    """A column such as `weather` is no node: its words come in spells, as one clock runs on through them."""
+    with closing(batches(source)) as parts:
+        batch = next((each for each in parts if each.sheet and each.sheet.layout.time is not None), None)
+    if not batch or not batch.sheet or (layout := batch.sheet.layout).node is None:
+        return False
+    times, words = [], []
+    for row in batch.rows[:4000]:
+        with suppress(BadPacket):
+            times.append(batch.sheet.stamps.seconds(stamp_of(row, layout), None))
+            words.append(row[layout.node])
+    switches, steps = sum(a != b for a, b in pairwise(words)), np.sign(np.diff(times))
+    return bool(len(set(words)) <= switches < 0.75 * len(steps) and abs(steps.mean()) > 0.99)
+
+
+def _clashes(name: tuple[str, str], readings: Cells) -> bool:
+    """Whether some stamps have different values. If many do, some column tells sensors apart."""
     sample = readings[: 1 << 16]
     sample = sample.take(np.argsort(sample["time"], kind="stable"))
     clashes = (np.diff(sample["time"]) == 0) & (np.diff(sample["value"]) != 0)
     if clashes.sum() > max(0.3 * len(sample), 5):
         raise UserError(
-            f"{'/'.join(name)} has several different readings at most of its times; if more columns tell the"
-            " sensors apart, call each `node`, as in --columns time,node,node,temperature"
+            f"{'/'.join(name)} has several different readings at most of its times: either the stamps are too"
+            " coarse, or more columns tell the sensors apart, as in --columns time,node,node,temperature"
         )
+    return bool(clashes.any())

@@ -6,35 +6,46 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from edge_impute.errors import UserError
 
 
 @contextmanager
 def atomic_path(path: str | Path) -> Iterator[Path]:
-    """A path to write to, with the same ending. `-`, a pipe or a device is written directly."""
-    target = Path("/dev/stdout" if str(path) == "-" else path)
-    direct = str(path) == "-" or (target.exists() and not target.is_file())
-    target = target if direct else target.resolve()
-    temporary = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name[-200:]}")
+    """A path to write to, with the same ending. `-`, a pipe or a device gets a copy at the end."""
+    target = Path(path)
     try:
-        if direct:
-            yield target
-            return
-        temporary.touch(exist_ok=False)
-        try:
-            if target.exists():
-                shutil.copymode(target, temporary)
+        stream = str(path) == "-" or (target.exists() and not target.is_file())
+        with _copied(target) if stream else _renamed(target.resolve()) as temporary:
             yield temporary
-            with temporary.open("rb") as written:
-                os.fsync(written.fileno())
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def _renamed(target: Path) -> Iterator[Path]:
+    temporary = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name[-200:]}")
+    temporary.touch(exist_ok=False)
+    try:
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("rb") as written:
+            os.fsync(written.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _copied(target: Path) -> Iterator[Path]:
+    with NamedTemporaryFile(suffix=target.suffix) as file:
+        yield Path(file.name)
+        with open(os.dup(1) if str(target) == "-" else target, "wb") as stream:
+            shutil.copyfileobj(file, stream)
 
 
 def refuse_to_overwrite(targets: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -25,6 +25,7 @@ class _Timed:
     def __init__(self, source: Source) -> None:
         self._context = Context(source.stamps(), source.columns)
         self._table = Table(self._context)
+        self._table.wordy_node = source.wordy_node
         self._intel = Header(intel.NAMES, " ", self._context)
         self._header: Header | None = None
         self._sheet: Sheet | None = None

@@ -29,6 +29,7 @@ class Marks:
         self.given = len(sheet.names) - sheet.hidden
         self.names = sheet.names[: self.given]
         self._places = {name.lstrip("'").lower(): at for at, name in enumerate(self.names)}
+        self._sources: list[tuple[int, str]] = []  # of each new column's name
         self.flags = {at: self._column(at, FLAG_SUFFIX) for at in flagged}
         self.raws = {at: self._column(at, RAW_SUFFIX) for at in self.flags if at in with_raw}
         self._added = self.names[self.given :]
@@ -40,6 +41,7 @@ class Marks:
         if (place := self._places.get(name.lstrip("'").lower())) is not None:
             return place
         self.names.append(name)
+        self._sources.append((at, suffix))
         return len(self.names) - 1
 
     def widened(self, given: Objects) -> Objects:
@@ -54,22 +56,35 @@ class Marks:
         asides = [Aside(each.place, self._cells(each)) for each in batch.asides]
         if self._headed:
             return asides
-        self._headed, found = True, False
-        added = self._spelled(self._added)
-        for given, aside in zip(batch.asides, asides, strict=True):
-            cells = self._split(given) if self._verbatim else aside.cells
-            if aside.place:
-                continue
-            names = [as_text(each).strip().strip('"').replace('""', '"') for each in cells]
-            padded = cells + [""] * (self.given - len(cells))
-            if [name for name in names if name] == [name for name in self.names[: self.given] if name]:
-                aside.cells, found = padded[: self.given] + added, True
-            elif len(cells) == self.given and any(names) and (found or names[0].startswith("#")):
-                aside.cells = cells + [_ANNOTATIONS.get(names[0], "")] * len(added)
-        if needs_header and not found:
-            place = sum(aside.place == 0 for aside in asides)
-            asides.insert(place, Aside(0, self._spelled(self.names[: self.given]) + added))
+        self._headed = True
+        lines = [
+            self._split(each) if self._verbatim else mine.cells
+            for each, mine in zip(batch.asides, asides, strict=True)
+            if not each.place
+        ]
+        texts = [[as_text(cell).strip().strip('"').replace('""', '"') for cell in line] for line in lines]
+        header, own = self._header_among(texts), self.names[: self.given]
+        if header is None:
+            asides[len(lines) : len(lines)] = [Aside(0, self._spelled(own + self._added))] * needs_header
+            return asides
+        for at, (aside, cells, names) in enumerate(zip(asides, lines, texts, strict=False)):
+            if at == header:  # whose names `--columns` may have overruled
+                theirs = [(names + own[len(names) :])[column] + suffix for column, suffix in self._sources]
+                aside.cells = (cells + [""] * self.given)[: self.given] + self._spelled(theirs)
+            elif len(cells) == self.given and any(names) and (at > header or names[0].startswith("#")):
+                aside.cells = cells + [_ANNOTATIONS.get(names[0], "")] * len(self._added)
         return asides
+
+    def _header_among(self, lines: list[list[str]]) -> int | None:
+        """The line with the sheet's names, or else the first that has as many."""
+        named = list(filter(None, self.names[: self.given]))
+        same = [at for at, names in enumerate(lines) if list(filter(None, names)) == named]
+        full = [
+            at
+            for at, names in enumerate(lines)
+            if len(names) == self.given and all(names) and names[0][0] != "#"
+        ]
+        return same[-1] if same else full[0] if full else None
 
     def _spelled(self, names: list[str]) -> list[str]:
         if not self._verbatim:

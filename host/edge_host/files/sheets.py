@@ -31,6 +31,7 @@ class Source:
     timeless: bool = False
     """Read it as a plain table, in which no column has a role."""
     # What the first reading finds, and later ones go by.
+    wordy_node: bool = True
     lines: int | None = None
     keys: list[str] | None = None
     newline: str = "\n"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
 
 from edge_impute.decoders.stamps import SPELLED, Stamps, per_second
@@ -38,10 +38,13 @@ def later(cells: Sequence[Any], by_us: int, stamps: Stamps, zone: tzinfo | None)
 
 
 def _moved(moment: datetime, by: timedelta, zone: tzinfo | None) -> datetime:
-    moved = (moment.replace(tzinfo=moment.tzinfo or zone or UTC).astimezone(UTC) + by).astimezone(
-        moment.tzinfo or zone or UTC
+    """A stamp with the zone's own offset follows the zone's changes."""
+    if not moment.tzinfo:
+        return (moment.replace(tzinfo=zone).astimezone(UTC) + by).astimezone(zone).replace(tzinfo=None)
+    in_zone = moment.astimezone(zone).utcoffset() == moment.utcoffset() and isinstance(
+        moment.tzinfo, timezone
     )
-    return moved.replace(tzinfo=moment.tzinfo)
+    return (moment.astimezone(UTC) + by).astimezone(zone if in_zone and moment.utcoffset() else moment.tzinfo)
 
 
 def _later(stamp: Any, by: timedelta, stamps: Stamps, zone: tzinfo | None) -> Any:
@@ -84,6 +87,7 @@ def _respelled(match: re.Match[str], moment: datetime, stamps: Stamps) -> str:
         fraction = f"{moment.microsecond:06}".rstrip("0").ljust(len(second) - 3, "0")
         parts[7] = f"{moment.second:02}{(second[2:3] or '.') + fraction if fraction else ''}"
         parts[8] = f"{moment:%p}" if half.isupper() else f"{moment:%p}".lower()
+        parts[10] = f"{moment:%z}"[:3] + ":" * (":" in (match[10] or "")) + f"{moment:%z}"[3:]
     text = match.string
     for group in sorted(parts, reverse=True):
         if match[group]:

@@ -11,6 +11,7 @@ from edge_impute.kernel import Locations
 from edge_impute.records import Flag
 
 SECOND = 1_000_000  # times are whole microseconds, so that equal ones compare equal
+HOUR, DAY = 3600 * SECOND, 86400 * SECOND
 EFFORTS = ("normal", "high")
 ADDED = -1  # in place of a row's number
 IDLE = len(Flag)  # in place of a flag: an empty cell in which no reading was due

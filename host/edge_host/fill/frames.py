@@ -42,7 +42,7 @@ def backfill(
         A time index, which may be irregular or out of order, and a column for each series, named
         `node/quantity`. NaN and infinities are gaps. No rows are added; `frame.asfreq` does that.
     method
-        `"auto"`, `"linear"`, `"last"`, `"ni"`, `"lknni"` or `"pca-mean"`.
+        `"auto"`, `"linear"`, `"last"`, `"ni"`, `"lknni"`, `"pca-mean"` or `"gamma-plstm"`.
     max_gap_s
         A longer gap stays empty as a whole. `None` is 24 hours or 24 periods, whichever is longer.
     effort

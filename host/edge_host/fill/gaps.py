@@ -1,30 +1,26 @@
 """Which of a series' empty cells are gaps, which rows are absent, and which gaps are too long."""
 
 from collections import Counter
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from edge_impute.records import Flag
 
-from .cells import ADDED, CELL, IDLE, SECOND, Cells, Settings, Times, is_reading
+from .cells import ADDED, CELL, DAY, HOUR, IDLE, SECOND, Cells, Settings, Times, is_reading
 from .grid import Indices, Mask
 from .rhythm import Rhythm
+from .slots import longest, skipped_hours, slots, with_edges
 
-TOO_LONG = "in gaps over the longest to fill (--max-gap)"
-TOO_EARLY = "before their series began"
-TOO_MANY = "in gaps that would dwarf the readings"
-_MOST_ADDED = 50  # for each reading, so that a stray stamp or a burst of samples can't blow a file up
-_HOUR = 3600 * SECOND
-_ZONES = (
-    "Europe/London",
-    "Europe/Berlin",
-    "Europe/Athens",
-    "America/New_York",
-    "Australia/Sydney",
-    "Pacific/Auckland",
+# Why a gap stays empty; the first stands for one that doesn't.
+_REASONS = (
+    "",
+    "in gaps over the longest to fill (--max-gap)",
+    "before their series began",
+    "in gaps that would dwarf the readings",
 )
+_TOO_LONG, _TOO_EARLY, _TOO_MANY = 1, 2, 3
+_MOST_ADDED = 50  # for each reading, so that a stray stamp can't blow a file up
+_LATE_START = 6  # periods
 
 
 def with_gaps(
@@ -35,140 +31,85 @@ def with_gaps(
     Empty cells come flagged as idle, and failed reads as missing. Of a gap that stays empty, only the
     first absent row is added.
     """
-    blank = np.flatnonzero(cells["flag"] == IDLE)
-    due = _due(cells["time"], blank, rhythm) if settings.add_rows and len(blank) else slice(None)
-    cells["flag"][blank[due]] = Flag.MISSING
-    times = np.sort(np.append(rhythm.times, cells["time"][blank[due]]), kind="stable")
-    readings = cells["time"][is_reading(cells)]
-    if settings.add_rows:
-        times = _with_edges(times, rhythm, extent, len(readings))
+    blank, readings = np.flatnonzero(cells["flag"] == IDLE), cells["time"][is_reading(cells)]
+    due_at = cells["time"][blank]
+    if settings.add_rows and len(blank):
+        blank, due_at = _due(cells["time"], blank, rhythm)
+    cells["flag"][blank] = Flag.MISSING
+    given = times = np.sort(np.append(rhythm.times, due_at), kind="stable")
+    if settings.add_rows:  # a series may have begun late or ended early
+        early = min(rhythm.lost_between(times).max(initial=_LATE_START), len(readings))
+        times = with_edges(times, rhythm, extent, (early, len(readings)))
     lost = rhythm.lost_between(times) * settings.add_rows
-    if settings.wall_clock:
-        _forget_clock_changes(times, lost)
 
-    # A gap lasts from its first lost reading to the next that came, or through to the series' last cell.
+    verdicts, gaps = (
+        _verdicts(times, readings, rhythm, settings),
+        np.flatnonzero(cells["flag"] == Flag.MISSING),
+    )
+    of_cells, of_rows = (
+        verdicts[np.searchsorted(readings, each, "right")] for each in (cells["time"][gaps], times[:-1])
+    )
+    of_rows[longest(lost * (of_rows == 0), _MOST_ADDED * len(readings) + 10_000)] = _TOO_MANY
+    cells["flag"][gaps[of_cells == 0]] = Flag.FILLED
+    counts = np.bincount(of_cells, minlength=len(_REASONS)) + np.bincount(of_rows, lost, len(_REASONS))
+
+    added = _absent_rows(times, given, lost, of_rows == 0)
+    for hour in skipped_hours(times, lost) if settings.wall_clock else ():
+        added = added[(added["time"] < hour) | (added["time"] >= hour + HOUR)]
+    if len(added):
+        cells = np.concatenate([cells, added])
+        cells = cells.take(np.argsort(cells["time"], kind="stable"))
+    return cells, +Counter(dict(zip(_REASONS[1:], map(int, counts[1:]), strict=True)))
+
+
+def _verdicts(times: Times, readings: Times, rhythm: Rhythm, settings: Settings) -> Indices:
+    """For the time before each reading, and after the last. A gap lasts from its first lost reading."""
     periods = rhythm.period_at(np.append(readings[0], readings))
     periods[periods == 0] = np.median(np.diff(times)) if len(times) > 1 else 0
-    ends = np.concatenate([times[:1], readings, times[-1:]])
-    lengths = np.diff(ends) - periods * np.r_[0, np.ones(len(readings) - 1), 0]
-    limits = (
-        np.maximum(24 * _HOUR, 24 * periods) if settings.max_gap_s is None else settings.max_gap_s * SECOND
-    )
-    fillable = lengths <= limits + periods / 4
-
-    # A series that begins later than its longest gap would explain was not there yet.
-    absent = (
-        settings.add_rows
-        and settings.max_gap_s is None
-        and lengths[0] > max(lengths[1:].max(), 6 * periods[0]) + periods[0] / 4
-    )
-    fillable[0] &= not absent
-
-    gaps = np.flatnonzero(cells["flag"] == Flag.MISSING)
-    wanted = fillable[np.searchsorted(readings, cells["time"][gaps], "right")]
-    cells["flag"][gaps[wanted]] = Flag.FILLED
-    allowed = fillable[np.searchsorted(readings, times[:-1], "right")]
-    early = int((cells["time"][gaps] < readings[0]).sum() + lost[times[:-1] < readings[0]].sum()) * bool(
-        absent
-    )
-    left = Counter({TOO_LONG: int((~wanted).sum() + lost[~allowed].sum()) - early, TOO_EARLY: early})
-    excess = _excess(lost * allowed, _MOST_ADDED * len(readings) + 10_000)
-    left[TOO_MANY] = int(lost[excess].sum())
-    allowed &= ~excess
-    return _with_added(cells, times, lost, allowed), +left
+    lengths = np.diff(np.concatenate([times[:1], readings, times[-1:]])) - periods / 4
+    lengths[1:-1] -= periods[1:-1]
+    limits = np.maximum(DAY, 24 * periods) if settings.max_gap_s is None else settings.max_gap_s * SECOND
+    verdicts = np.where(lengths > limits, _TOO_LONG, 0)
+    unexplained = lengths[0] > max(lengths[1:].max() + periods[0] / 4, _LATE_START * periods[0])
+    if unexplained and settings.add_rows and settings.max_gap_s is None:
+        verdicts[0] = _TOO_EARLY
+    return verdicts
 
 
-def _due(times: Times, blank: Indices, rhythm: Rhythm) -> Mask:
-    """A slow series in a table of faster ones is empty between its readings, and has lost nothing."""
+def _due(times: Times, blank: Indices, rhythm: Rhythm) -> tuple[Indices, Times]:
+    """The empty cells that are gaps, and the moments that they stand for.
+
+    A slow series in a table of faster ones is empty between its readings, and has lost nothing.
+    """
     at = times[blank]
     periods = rhythm.period_at(at) * (rhythm.late == 1.5)
     off = np.abs(rhythm.times[_nearest(rhythm.times, at)] - at)
     due = (off > periods / 2) & np.append(True, np.diff(at) > 0)
     crowded = (at - times[blank - 1] < 0.7 * periods) & (blank > 0)
     if crowded[due].sum() <= 0.1 * due.sum():  # such as a logger's notes of events, which keep no beat
-        return np.asarray(due & ~(crowded & (np.abs(off / np.maximum(periods, 1) % 1 - 0.5) < 0.3)))
-    heard = _with_edges(rhythm.times, rhythm, (times[0], times[-1]), None)
+        due &= ~crowded | (np.abs(off / np.maximum(periods, 1) % 1 - 0.5) > 0.3)
+        return blank[due], at[due]
+    heard = with_edges(rhythm.times, rhythm, (times[0], times[-1]), (np.inf, np.inf))
     lost = rhythm.lost_between(heard)
-    slots = np.concatenate([heard, _slots(heard, lost, np.where(_excess(lost, 2 * len(times)), 0, lost))])
-    nearest = _nearest(at, slots)
+    expected = np.append(
+        np.setdiff1d(heard[[0, -1]], rhythm.times), slots(heard, lost, lost * ~longest(lost, 2 * len(times)))
+    )
+    nearest = _nearest(at, expected)
+    close = np.abs(at[nearest] - expected) < periods[nearest] / 3
     on_time = periods == 0
-    on_time[nearest[np.abs(at[nearest] - slots) < periods[nearest] / 2]] = True
-    return np.asarray(due & on_time)
+    on_time[nearest[close]], at[nearest[close]] = True, expected[close]
+    return blank[due & on_time], at[due & on_time]
 
 
 def _nearest(ordered: Times, times: Times) -> Indices:
     return np.searchsorted(ordered[:-1] + np.diff(ordered) // 2, times)
 
 
-def _with_edges(times: Times, rhythm: Rhythm, extent: tuple[int, int], readings: int | None) -> Times:
-    """Adds the first and last moments at which the series was due within the file, if it was there then.
-
-    It was not, if it began later than its longest gap would explain, or ended sooner than it had run.
-    """
-    first, last = rhythm.periods[[0, -1]]
-    before = int((times[0] - extent[0]) / first + 0.02) if first else 0
-    after = int((extent[1] - times[-1]) / last + 0.02) if last else 0
-    if readings is not None:
-        before *= before <= min(max(rhythm.lost_between(times).max(initial=0), 6), readings)
-        after *= after <= readings
-    unit = _resolution(times) if before or after else 1
-    start, end = times[0] - round(before * first / unit) * unit, times[-1] + round(after * last / unit) * unit
-    return np.concatenate(
-        [np.full(min(before, 1), max(start, extent[0])), times, np.full(min(after, 1), min(end, extent[1]))]
-    )
-
-
-def _resolution(times: Times) -> int:
-    step = np.gcd.reduce(np.diff(times))
-    return next(unit for unit in (24 * _HOUR, _HOUR, 60 * SECOND, SECOND, 1000, 1) if step % unit == 0)
-
-
-def _slots(times: Times, lost: Indices, taken: Indices) -> Times:
-    """The first `taken` of the moments that part each interval evenly, no finer than the stamps are."""
-    interval = np.repeat(np.arange(len(lost)), taken)
-    if not len(interval):
-        return times[:0]
-    place = np.arange(1, len(interval) + 1) - np.repeat(taken.cumsum() - taken, taken)
-    unit, lengths = _resolution(times), times[interval + 1] - times[interval]
-    slots: Times = (
-        times[interval] + np.rint(lengths / (lost[interval] + 1) * place / unit).astype(np.int64) * unit
-    )
-    return slots
-
-
-def _excess(lost: Indices, budget: int) -> Mask:
-    """The longest gaps, as many as must go for the rest to fit."""
-    if lost.sum() <= budget:
-        return np.zeros(len(lost), bool)
-    ordered = np.sort(lost)
-    excess: Mask = lost >= ordered[np.searchsorted(ordered.cumsum(), budget, "right")]
-    return excess
-
-
-def _with_added(cells: Cells, times: Times, lost: Indices, allowed: Mask) -> Cells:
+def _absent_rows(times: Times, given: Times, lost: Indices, allowed: Mask) -> Cells:
     taken = np.where(allowed, lost, np.minimum(lost, 1))
-    given = cells["time"][cells["flag"] != IDLE]
-    edges = [
-        end
-        for end, outside in ((0, times[0] < given[0]), (-1, times[-1] > given[-1]))
-        if outside and allowed[end]
-    ]
+    edges = [end for end in (0, -1) if times[end] != given[end] and allowed[end]]
     added = np.zeros(taken.sum() + len(edges), CELL)
-    added["time"] = np.append(_slots(times, lost, taken), times[edges])
+    added["time"] = np.append(slots(times, lost, taken), times[edges])
     added["flag"] = np.where(np.append(np.repeat(allowed, taken), allowed[edges]), Flag.FILLED, Flag.MISSING)
     added["value"], added["row"] = np.nan, ADDED
-    if not len(added):
-        return cells
-    joined = np.concatenate([cells, added])
-    return joined.take(np.argsort(joined["time"], kind="stable"))
-
-
-def _forget_clock_changes(times: Times, lost: Indices) -> None:
-    """An hour is not lost if summer time skips it in a much-used zone, and such gaps are rare here."""
-    intervals = np.diff(times)
-    hour_long = np.flatnonzero(np.abs(intervals * (lost / (lost + 1)) - _HOUR) < 0.05 * _HOUR)
-    for at in hour_long if len(hour_long) <= 2 + len(times) // 200 else ():
-        middle = datetime(1970, 1, 1) + timedelta(microseconds=int(times[at] + intervals[at] // 2))
-        moments = [middle.replace(tzinfo=ZoneInfo(zone)) for zone in _ZONES]
-        if any(each.timestamp() > each.replace(fold=1).timestamp() for each in moments):
-            lost[at] = 0
+    return added

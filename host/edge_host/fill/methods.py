@@ -7,12 +7,12 @@ import numpy as np
 
 import edge_host
 from edge_impute import StreamImputer
+from edge_impute.taught.rehearsal import LEAST_EXAMPLES, pretend
 
 from . import plain
 from .cells import Settings
 from .grid import Floats, Gaps, Grid, bridged
 from .intervals import Calibration, usual_departures
-from .rehearsal import LEAST_EXAMPLES, pretend
 
 Method = Callable[[Grid, Settings], Floats | None]
 """None, or NaN for some cells, leaves them to the straight line."""
@@ -61,10 +61,18 @@ def _with_intervals(
     return np.array([value, value - margin, value + margin])
 
 
+def _gamma_plstm(grid: Grid, settings: Settings) -> Floats | None:
+    from ..learn.recurrent import both_ways  # JAX is slow to import
+
+    complete = both_ways(grid)
+    return _with_intervals(lambda given, _: complete(given), grid, settings) if complete else None
+
+
 METHODS: dict[str, Method] = {
     "auto": _auto,
     **{name: partial(_alone, name) for name in plain.METHODS},
     "ni": partial(_with_intervals, _ni),
     "lknni": partial(_with_intervals, partial(_table, "LKNNImputer")),
     "pca-mean": partial(_with_intervals, partial(_table, "PCAMeanImputer")),
+    "gamma-plstm": _gamma_plstm,
 }

@@ -45,13 +45,13 @@ def rhythm_of(times: Times, values: Floats, period_s: float | None, usual_s: flo
         return Rhythm(times, np.full(len(times), (period_s or 0.0) * SECOND))
     intervals = np.diff(times) / SECOND
     periods, late = _periods(intervals, _MOST_PERIODS), 1.5
-    if (
-        not periods.any() and usual_s and len(intervals) < _SAMPLE
-    ):  # too few to show it, but enough to deny it
+    # A short series has too few readings to show a period, but enough to deny one.
+    if not periods.any() and usual_s and len(intervals) < _SAMPLE:
         periods += usual_s * (evidence_for(usual_s, [usual_s, *intervals]) > 0)
     if not periods.any():
         rough, late = _rough(intervals)
         periods += rough
+    periods[_pauses(intervals, periods)] = 0
     some = slice(0, 32 * _SAMPLE)
     usual = float(np.median(periods[periods > 0] if periods.any() else intervals))
     on_change = quiet_gaps(usual, (times[some] / SECOND).tolist(), values[some].tolist()) >= QUIET_GAPS
@@ -122,6 +122,21 @@ def _convincing(intervals: Floats) -> float:
         if evidence >= needed:
             return period
     return 0.0
+
+
+def _pauses(intervals: Floats, periods: Floats) -> Mask:
+    """Gaps that come as if by a timetable: between bursts of samples, or for hours at one time of day."""
+    long = (periods > 0) & (intervals > 3 * periods)
+    if long.sum() < 3:
+        return long & False
+    ordered = np.sort(intervals[long])
+    typical = ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)]  # where most of the time goes
+    long &= intervals > 0.6 * typical
+    spacings = np.diff(np.cumsum(intervals)[long])
+    spacing = np.median(spacings) if len(spacings) > 1 else np.nan
+    regular = np.count_nonzero(np.abs(spacings / spacing - 1) < 0.1) > 0.6 * len(spacings)
+    nightly = abs(spacing / 86400 - 1) < 0.05 and typical > 4 * 3600
+    return np.asarray(long & regular & (nightly or typical > (1 - 1 / _SPARSEST) * spacing))
 
 
 def _rough(intervals: Floats) -> tuple[float, float]:

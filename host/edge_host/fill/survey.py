@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from edge_impute.records import Flag
-from edge_impute.screen.kinds import COUNTER, NEVER_FILLED, RAIN, Kind
+from edge_impute.screen.kinds import COUNTER, NEVER_FILLED, RAIN, Kind, Trait
 
 from .cells import IDLE, SECOND, Cells, Nature, Settings, is_reading
 from .gaps import with_gaps
@@ -70,6 +70,9 @@ def survey(
 
     series.screen = screen.memory()
     series.nature = _nature(kind, screen.stand_in(), cells["value"][cells["flag"] == Flag.MEASURED])
+    # What has never been negative is taken for something that can't be; a temperature can.
+    if cells["value"][is_reading(cells)].min() >= 0 and Trait.TEMPERATURE not in kind.traits:
+        series.screen["rules"]["floor"] = max(kind.floor, 0)
     if rhythm.on_change and series.nature == Nature.ESTIMATE and settings.add_rows:
         series.nature = Nature.HOLD
     cells, series.left = with_gaps(cells, rhythm, extent, settings)
@@ -87,7 +90,8 @@ def _nature(kind: Kind, stand_in: int, values: Floats) -> Nature:
     rises, falls = (values[1:] > values[:-1]).sum(), (values[1:] < values[:-1]).sum()
     if stand_in == Flag.HELD:
         total = (kind is COUNTER or kind is RAIN) and rises >= 4 * falls
-        return Nature.COUNT if total else Nature.HOLD
+        per_interval = kind is COUNTER and len(np.unique(values[:1000])) > 2  # such as a count of people
+        return Nature.COUNT if total else Nature.ESTIMATE if per_interval else Nature.HOLD
     if stand_in == Flag.FILLED:  # a counter may be called `field4`
         return Nature.COUNT if rises >= 200 * (falls + 1) and values.min() >= 0 else Nature.ESTIMATE
     return Nature.NOTHING

@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from edge_impute.taught.rehearsal import pretend, usual_losses
+
 from ..fill import plan
 from ..fill.block import Block, Gridded
 from ..fill.grid import Floats, Gaps, Grid, Mask
 from ..fill.methods import METHODS
 from ..fill.network import Network
-from ..fill.rehearsal import pretend
 
 LENGTHS = (1, 2, 5, 17, 65)  # in readings: where each class of gap begins
 MOST_WINDOWS = 4  # of a long file, for each period
@@ -35,17 +36,12 @@ class Scores:
         return mean
 
     def to_linear(self, method: str, quantities: Sequence[str], lengths: slice = slice(None)) -> float:
-        """Error over that of the straight line: summed within a quantity, then a geometric mean."""
+        """Error over that of the straight line: summed within a quantity, then a geometric mean by cells."""
         _, quantity = np.unique(quantities, return_inverse=True)
-        own, line = (
-            np.bincount(quantity, self.error[at, :, lengths].sum(axis=1))
-            for at in (self.methods.index(method), 0)
-        )
-        return (
-            float(np.exp(np.log(np.maximum(own[line > 0] / line[line > 0], 1e-3)).mean()))
-            if line.any()
-            else np.nan
-        )
+        parts = self.error[self.methods.index(method)], self.error[0], self.cells[0]
+        own, line, cells = (np.bincount(quantity, each[:, lengths].sum(axis=1)) for each in parts)
+        ratios = np.maximum(own[line > 0] / line[line > 0], 1e-3)
+        return float(np.exp(np.average(np.log(ratios), weights=cells[line > 0]))) if line.any() else np.nan
 
     def coverage(self, method: str, series: int | slice = slice(None)) -> float:
         at = self.methods.index(method)
@@ -101,7 +97,6 @@ def _shapes(grid: Grid, own: Mask, rng: np.random.Generator) -> Mask:
             if len(gappy):
                 borrowed[node] = np.roll(grid.wanted[rng.choice(gappy)], rng.integers(shapes.shape[1]))
             else:
-                lengths = rng.geometric(np.resize([1 / 20, 1 / 3], shapes.shape[1]))
-                borrowed[node] = np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)[: shapes.shape[1]]
+                borrowed[node] = usual_losses(shapes.shape[1], rng)
         shapes[row] = borrowed[node]
     return shapes

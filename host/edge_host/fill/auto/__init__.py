@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge_impute.taught.rehearsal import LEAST_EXAMPLES, pretend
+
 from ..grid import Floats, Grid
-from ..rehearsal import LEAST_EXAMPLES, pretend
 from .blend import Blend
 from .clues import Clues, Detective
 from .scales import Scale

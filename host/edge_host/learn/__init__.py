@@ -1,0 +1,1 @@
+"""Learning parameters from a history, and γ-PLSTM."""

@@ -1,0 +1,124 @@
+"""Trains `gamma-plstm` on gaps shaped like the real ones, and fills a grid with it from both directions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from edge_impute.portable import gamma
+from edge_impute.taught.contest import Panel
+
+from ..fill.grid import Floats, Grid, Indices, Mask, Singles
+from ..fill.intervals import COVERAGE
+from .examples import Examples, Teams, examples_of, some, teams_of
+from .optimise import Weights, first_weights, optimise
+
+HIDDEN = 24
+_EXAMPLES, _REHEARSALS = 160_000, 40  # at most
+_BATCH, _ROUNDS, _MOST_STEPS = 256, 30, 150
+_LEAST_EXAMPLES = 4 * _BATCH
+_CHUNK = 20_000  # cells at a time, in use
+
+
+def outputs(xp: Any, weights: Any, moments: Any) -> tuple[Any, Any]:
+    return gamma.forward(xp, weights, moments.transpose(1, 2, 0, 3))
+
+
+def _loss(weights: Any, batch: Any) -> Any:
+    """Absolute error, and the pinball loss that makes the margin its 90th percentile."""
+    moments, target, emphasis = batch
+    change, margin = outputs(jnp, weights, moments)
+    error = jnp.abs(change - target)
+    short = jnp.log(jax.lax.stop_gradient(error) + 0.02) - margin
+    return jnp.mean(error * emphasis + 0.3 * jnp.maximum(COVERAGE * short, (COVERAGE - 1) * short))
+
+
+def _lessons(
+    panel: Panel, teams: Teams, most: int, both_ways: bool, rng: np.random.Generator
+) -> Iterator[tuple[Any, ...]]:
+    """Moments, targets, emphases, and whether each is kept for checks: every sixth stretch of time is."""
+    for rehearsal in range(_REHEARSALS):
+        way = -1 if both_ways and rehearsal % 2 else 1
+        hidden, truth = panel.gaps_like_its_own(rng)[:, ::way], panel.values.T[:, ::way]
+        found = examples_of(np.where(hidden, np.nan, truth), teams, *some(hidden, most // 8, rng))
+        target = ((truth[found.series, found.epoch] - found.last) / found.size).clip(-20, 20)
+        # Long gaps have the larger errors; the root leaves the short ones a say.
+        emphasis = np.sqrt(found.size / teams.unit[found.series, 0])
+        stretch = np.arange(truth.shape[1])[::way][found.epoch] * 18 // truth.shape[1]
+        yield found.moments, target.astype(np.float32), emphasis.astype(np.float32), stretch % 6 == 5
+        if rehearsal >= 7 and (rehearsal + 1) * len(target) >= most:
+            return
+
+
+def fit(
+    panels: Sequence[Panel],
+    teams: Sequence[Teams],
+    cell: str = "gamma-plstm",
+    seed: int = 0,
+    both_ways: bool = False,
+    progress: Callable[[float], None] = lambda done: None,
+) -> Weights | None:
+    """None if there is too little to learn from."""
+    rng, cells = np.random.default_rng(seed), sum(panel.values.size for panel in panels)
+    lessons = [
+        lesson
+        for panel, team in zip(panels, teams, strict=True)
+        for lesson in _lessons(panel, team, _EXAMPLES * panel.values.size // cells + 8, both_ways, rng)
+    ]
+    *data, unseen = map(np.concatenate, zip(*lessons, strict=True))
+    taught, checks = np.flatnonzero(~unseen), rng.permutation(np.flatnonzero(unseen))
+    if len(taught) < _LEAST_EXAMPLES or not len(checks):
+        return None
+    data[2] /= data[2].mean()
+
+    def batch(rows: Indices) -> list[Singles]:
+        return [each[rows] for each in data]
+
+    weights = first_weights(cell, gamma.INPUTS, HIDDEN, gamma.OUTPUTS, rng)
+    weights["output"] *= 0.1
+    weights = optimise(
+        _loss,
+        weights,
+        lambda: batch(rng.choice(taught, _BATCH)),
+        [batch(rows) for rows in np.resize(checks, (min(len(checks) // _BATCH + 1, 40), _BATCH))],
+        (0.005 * (1 + np.cos(np.linspace(0, 3, _ROUNDS)))).tolist(),
+        min(cells // 1000 + 10, _MOST_STEPS),
+        patience=8,
+        progress=progress,
+    )
+    moments, target, _ = batch(checks[:_CHUNK])
+    change, margin = outputs(np, weights, moments)
+    weights["output_bias"][0, -1] += np.quantile(np.log(np.abs(change - target) + 0.02) - margin, COVERAGE)
+    return weights
+
+
+def _one_way(weights: Weights, values: Floats, teams: Teams, cells: Mask) -> Floats:
+    """Estimates, and weights that fall with their errors. The weight is 0 before a series' first reading."""
+    found, (series, epoch) = np.zeros((2, *values.shape)), np.nonzero(cells)
+    for start in range(0, len(series), _CHUNK):
+        part: Examples = examples_of(
+            values, teams, series[start : start + _CHUNK], epoch[start : start + _CHUNK]
+        )
+        change, _ = outputs(np, weights, part.moments)
+        found[:, part.series, part.epoch] = part.last + change * part.size, 1 / part.gap
+    return found
+
+
+def both_ways(grid: Grid) -> Callable[[Grid], Floats] | None:
+    """What completes this grid, or a copy with more gaps. The nearer end of a gap counts for more."""
+    panel = Panel(grid.names, grid.values.T, grid.start_s, grid.step_s)
+    teams = teams_of(grid.values, [node for node, _ in grid.names])
+    weights = fit([panel], [teams], both_ways=True)
+    if weights is None:
+        return None
+
+    def complete(given: Grid) -> Floats:
+        ahead, behind = (
+            _one_way(weights, given.values[:, ::way], teams, given.wanted[:, ::way])[..., ::way]
+            for way in (1, -1)
+        )
+        return np.asarray((ahead[0] * ahead[1] + behind[0] * behind[1]) / (ahead[1] + behind[1]))
+
+    return complete

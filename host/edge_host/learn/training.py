@@ -1,0 +1,89 @@
+"""From a history to a parameter file, with its error on the part that was kept back."""
+
+import json
+import struct
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_impute.errors import UserError
+from edge_impute.portable.parameters import FORMAT, LARGEST, MAGIC, BadParameters
+from edge_impute.taught.contest import Panel, replay
+from edge_impute.taught.kernel import Lesson
+from edge_impute.taught.priming import learned
+
+Arrays = dict[str, NDArray[Any]]
+_KEPT_BACK, _MOST_KEPT_BACK = 0.2, 512  # of the epochs
+_MEMORY = 6000  # epochs; the default method has forgotten anything older
+
+
+def packed(version: int, method: str, panels: Sequence[Panel], arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    header = {
+        "version": version,
+        "method": method,
+        "series": [[*name, panel.period_s] for panel in panels for name in panel.names],
+        "arrays": [[name, *array.shape] for name, array in arrays.items()],
+    }
+    text = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
+    text += b" " * (-len(text) % 4)  # so that the arrays are aligned
+    numbers = b"".join(array.astype("<f4").tobytes() for array in arrays.values())
+    data = MAGIC + struct.pack("<II", FORMAT, len(text)) + text + numbers
+    return data + struct.pack("<I", zlib.crc32(data))
+
+
+def lesson_of(version: int, method: str, panels: Sequence[Panel], arrays: Arrays) -> Lesson:
+    try:
+        return Lesson(packed(version, method, panels, arrays))
+    except BadParameters as error:
+        raise UserError(f"a gateway would refuse these parameters: {error}") from None
+
+
+def split(panels: Sequence[Panel]) -> tuple[list[Panel], list[Panel]]:
+    """The past to learn from, and the latest epochs to be judged on."""
+    cuts = [len(each.values) - min(int(_KEPT_BACK * len(each.values)), _MOST_KEPT_BACK) for each in panels]
+    pairs = list(zip(panels, cuts, strict=True))
+    return [panel.part(0, cut) for panel, cut in pairs], [panel.part(cut) for panel, cut in pairs]
+
+
+def _joined(parts: list[Arrays], counts: list[int], links: str) -> Arrays:
+    """The panels' series in a row. What all series share is taken from the largest."""
+    for part, first in zip(parts, np.cumsum([0, *counts]), strict=False):
+        part[links] = part[links] + first
+    return {
+        name: parts[int(np.argmax(counts))][name]
+        if name.startswith("pool.")
+        else np.vstack([part[name] for part in parts])
+        for name in parts[0]
+    }
+
+
+def default_arrays(panels: Sequence[Panel]) -> Arrays:
+    """What the gateway's own kernel has learned after these readings."""
+    parts = []
+    for panel in panels:
+        kernel, *_ = replay(panel.part(max(len(panel.values) - _MEMORY, 0)), None)
+        part = {
+            name: np.nan_to_num(array.astype(float)).clip(-LARGEST / 2, LARGEST / 2)
+            for name, array in learned(kernel)
+        }
+        part["models.unit"][part["models.unit"] < 1e-20] = 1  # it never moved
+        part["models.size"] = part["models.size"].clip(1e-4)
+        parts.append(part)
+    return _joined(parts, [len(panel.names) for panel in panels], "models.neighbour")
+
+
+def gamma_arrays(
+    panels: Sequence[Panel], cell: str, seed: int, progress: Callable[[float], None]
+) -> Arrays | None:
+    from .examples import teams_of
+    from .recurrent import fit  # JAX is slow to import
+
+    teams = [teams_of(panel.values.T, [node for node, _ in panel.names]) for panel in panels]
+    weights = fit(panels, teams, cell, seed, progress=progress)
+    if weights is None:
+        return None
+    arrays = _joined([each._asdict() for each in teams], [len(panel.names) for panel in panels], "team")
+    return arrays | {f"cell.{name}": each for name, each in weights.items()}
