@@ -46,7 +46,7 @@ def _hurried(monkeypatch):
         (57600, "lacrosse", "lacrosse"),
         (9600, "xbee2", "xbee"),
         (115200, "oscilloscope", "tinyos"),
-        (38400, "prose", "prose"),
+        (19200, "prose", "prose"),
     ],
 )
 def test_it_finds_the_rate_and_the_format_and_gives_the_command(tmp_path, capsys, baud, name, found):
