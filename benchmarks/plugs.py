@@ -12,6 +12,7 @@ from edge_impute.decoders import Decoder
 from edge_impute.decoders.base import Custom
 from edge_impute.gateway import Gateway
 from edge_impute.outputs import Outputs
+from edge_impute.sinks import open_destination
 from edge_impute.web.board import Board
 from firmware_sim.formats import FORMATS, Style
 from firmware_sim.radio import Faults, transmit
@@ -68,7 +69,9 @@ def deliver(folder, gateway, records, target, *options):
     """Until the destination has acknowledged the last record."""
     args = cli.parse(["--file", "-", "--state", str(folder), "--out", str(target), *options])
     outputs = Outputs(print)
-    outputs.open(args.outputs, [], gateway.describe)
+    outputs.open(
+        [(each, partial(open_destination, each, gateway.describe, print)) for each in args.outputs], []
+    )
     for at in range(0, len(records), 100):
         outputs.write(records[at : at + 100])
     assert outputs.close()

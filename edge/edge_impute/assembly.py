@@ -6,12 +6,14 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from .decoders import Decoder
-from .errors import UserError
 from .gateway import Gateway
 from .inputs import Input
+from .kernel import METHODS
 from .loop import Loop
+from .options import refuse_the_idle
 from .outputs import Outputs
 from .screen.names import Names
+from .sinks import open_destination
 from .sources import Source, open_source
 from .summary import summary
 
@@ -33,44 +35,33 @@ def _input(number: int, source: Source, options: Namespace, report: Report) -> I
     return Input(source, new_decoder(options, about_it), names, options.once, report)
 
 
-def _refuse_the_idle(args: Namespace) -> None:
-    """An option that would do nothing is a mistake, and can be one that leaves a password unprotected."""
-    used = [
-        (each, str(vars(each).get("out") or vars(each).get("mqtt")).lower())
-        for each in args.sources + args.outputs
-    ]
-    needs: dict[str, tuple[str, Callable[[Namespace, str], bool]]] = {
-        "ca_file": ("an mqtts:// or https:// URL", lambda _, url: "s://" in url),
-        "cert_file": ("an mqtts:// or https:// URL", lambda _, url: "s://" in url),
-        "key_file": ("--cert-file", lambda each, _: each.cert_file),
-        "password_file": ("a user in a URL, as in mqtt://USER@HOST", lambda _, url: "@" in url),
-        "token_file": ("an InfluxDB URL", lambda _, url: url.startswith("http")),
-        "rotate": ("--out FILE", lambda each, url: "out" in each and url != "-" and "://" not in url),
-        "keep": ("--rotate", lambda each, _: each.rotate),
-    }
-    for option, (what, applies) in needs.items():
-        given = [applies(each, url) for each, url in used if getattr(each, option)]
-        if given and not any(given):
-            raise UserError(f"--{option.replace('_', '-')} needs {what}")
-
-
 def run(args: Namespace, report: Report) -> int:
     """Parts that few use are imported only for them, to keep the start quick."""
-    _refuse_the_idle(args)
+    link = [Namespace(**vars(args) | {"out": args.sync})] if args.sync else []
+    used = args.sources + args.outputs + link
+    refuse_the_idle([(each, str(vars(each).get("out") or vars(each).get("mqtt"))) for each in used])
     with ExitStack() as stack:
-        locations = None
+        locations = teacher = None
         if args.locations:
             from .locations import read_locations
 
             locations = read_locations(args.locations)
-        new_gateway = partial(
-            Gateway, args.method, args.period, args.max_gap, locations, True, report, args.series
-        )
+        if args.params or args.sync or args.method not in METHODS:
+            from .taught.teacher import Teacher
+
+            teacher = stack.enter_context(closing(Teacher(args, report)))
+
+        def new_gateway() -> Gateway:
+            method = teacher.new_kernel() if teacher else args.method
+            return Gateway(method, args.period, args.max_gap, locations, True, report, args.series)
+
         state = None
         if args.state is not None:
             from .state import StateFolder
 
-            state = stack.enter_context(closing(StateFolder(args.state, args.method, report)))
+            state = stack.enter_context(
+                closing(StateFolder(args.state, "auto" if teacher else args.method, report))
+            )
         gateway = state.load(new_gateway) if state else new_gateway()
         sources = [stack.enter_context(closing(open_source(each, report))) for each in args.sources]
         inputs = [_input(at + 1, source, args.sources[at], report) for at, source in enumerate(sources)]
@@ -79,14 +70,18 @@ def run(args: Namespace, report: Report) -> int:
             from .web.server import WebServer
 
             stack.enter_context(closing(WebServer(args.web, gateway, inputs, outputs, report)))
-        outputs.open(args.outputs, sources, gateway.describe)
+        destinations = [
+            (each, partial(open_destination, each, gateway.describe, report)) for each in args.outputs
+        ]
+        outputs.open([*destinations, *((each, teacher.open_link) for each in link if teacher)], sources)
 
         def stay() -> bool:
             if staying := bool(args.web) and not args.once:
                 report("the input has ended; the page stays until Ctrl-C")
             return staying
 
-        well = Loop(inputs, gateway, outputs, lambda: not state or state.save(gateway)).run(stay)
+        tend = teacher.tend if teacher else None
+        well = Loop(inputs, gateway, outputs, lambda: not state or state.save(gateway), tend).run(stay)
         if outputs.written or well:
             report(summary(gateway, inputs, outputs.written))
         return int(not well)

@@ -76,7 +76,19 @@ def _parser() -> argparse.ArgumentParser:
         metavar="TIME",
         help="longest gap to fill, or inf (default: 1h or 6 periods, whichever is longer)",
     )
-    add("--method", choices=METHODS, default="auto", help="default: %(default)s")
+    add(
+        "--method",
+        choices=(*METHODS, "gamma-plstm"),
+        default="auto",
+        help="default: auto, or that of the parameters",
+    )
+    add("--params", metavar="FILE", help="from edge-host train; a changed file is picked up")
+    add(
+        "--sync",
+        metavar="URL",
+        help="a broker, to send readings to edge-host sync and get parameters from it",
+    )
+    add("--sync-key", metavar="FILE", help="from edge-host key")
     add("--state", metavar="DIR", help="keep what was learned here, across restarts")
     add("--locations", metavar="FILE", help="a node and its coordinates on each line, for ni")
 
@@ -112,12 +124,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--discovery-prefix", default="homeassistant", metavar="TOPIC", help="default: %(default)s")
     add("--web", type=options.host_and_port, metavar="[HOST:]PORT", help="serve a live page and /metrics")
 
-    add = parser.add_argument_group("brokers and databases").add_argument
-    add("--password-file", metavar="FILE", help="for the user that a URL names")
-    add("--token-file", metavar="FILE", help="for InfluxDB 2 and later (default: $INFLUX_TOKEN)")
-    add("--ca-file", metavar="FILE", help="the authority of a server's certificate (default: the system's)")
-    add("--cert-file", metavar="FILE", help="this gateway's certificate, if a server wants one")
-    add("--key-file", metavar="FILE", help="its key, unless that is in the same file")
+    group = parser.add_argument_group("brokers and databases")
+    options.add_access_options(group)
+    group.add_argument(
+        "--token-file", metavar="FILE", help="for InfluxDB 2 and later (default: $INFLUX_TOKEN)"
+    )
     return parser
 
 

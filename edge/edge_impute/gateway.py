@@ -26,11 +26,12 @@ class Gateway:
     """Each method that yields records must be run to its end before the next is called.
 
     `live` says that arrival times mean something: not so for a file. `report` gets one-line notices.
+    `method` is a name, or a kernel that has no series yet.
     """
 
     def __init__(
         self,
-        method: str = "auto",
+        method: str | Kernel = "auto",
         period_s: float | None = None,
         max_gap_s: float | None = None,
         locations: Locations | None = None,
@@ -39,7 +40,7 @@ class Gateway:
         settings: Mapping[str, SeriesSettings] | None = None,
     ) -> None:
         self._notices = Notices(report)
-        self.kernel = Kernel(method, locations)
+        self.kernel = Kernel(method, locations) if isinstance(method, str) else method
         self.clock = Clock()
         self.roster = Roster(self.kernel, period_s, self._notices.once, settings or {})
         self.repeats = Repeats(lambda: self._notices.once(_CLASH))

@@ -16,7 +16,7 @@ from .outputs import Outputs
 from .sources import Disconnected
 
 _QUIET_S = 0.005  # a pause this long shows that no backlog is waiting
-_LONGEST_SLEEP_S = 60.0
+_LONGEST_SLEEP_S, _TEND_EVERY_S = 60.0, 1.0
 _FIRST_SAVE_S, _LONGEST_UNSAVED_S = 600.0, 6 * 3600.0  # often while young, then sparing the SD card
 _LAST_DELIVERY_S = 5.0  # after a signal; what a server has not taken by then stays in its spool
 _PACKETS = 512  # of logs, at a time
@@ -51,7 +51,10 @@ def _any_ready(descriptors: Sequence[int], within_s: float | None = 0) -> bool:
 
 
 class Loop:
-    """`save` keeps the gateway's state, and says whether it could."""
+    """`save` keeps the gateway's state, and says whether it could.
+
+    `tend` has a turn between any two reads, and says whether it wants the next one soon.
+    """
 
     def __init__(
         self,
@@ -59,7 +62,9 @@ class Loop:
         gateway: Gateway,
         outputs: Outputs,
         save: Callable[[], bool] = lambda: True,
+        tend: Callable[[], bool] | None = None,
     ) -> None:
+        self._tend = tend
         self._inputs, self._gateway, self._outputs, self._save = inputs, gateway, outputs, save
         self._start, self._wall_start = time.monotonic(), time.time()
         self._save_at, self._give_up_at = _FIRST_SAVE_S, math.inf
@@ -97,6 +102,8 @@ class Loop:
         self._gateway.live = False
         while batch := list(islice(packets, _PACKETS)):
             self._outputs.write(self._gateway.receive(batch, 0.0, self._wall_start))
+            while self._tend and self._tend():
+                pass
             if _any_ready(stops):
                 return False
         return True
@@ -108,6 +115,8 @@ class Loop:
         while inputs:
             due_at = min(map(Input.due_at, inputs))
             sleep_s = min(gateway.patience_s(), due_at - self._clocks()[0], _LONGEST_SLEEP_S)
+            if self._tend:
+                sleep_s = min(sleep_s, 0 if self._tend() else _TEND_EVERY_S)
             waiting = {port: each for each in inputs if (port := each.source.fileno()) is not None}
             ready = select.select([*stops, *waiting], [], [], max(sleep_s, _QUIET_S))[0]
             busy = False

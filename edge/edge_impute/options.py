@@ -2,12 +2,15 @@
 
 import argparse
 import math
+import os
 import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from .decoders.stamps import DATE_ORDERS
+from .errors import UserError
 
 _UNITS_S = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
@@ -69,10 +72,10 @@ def zone(text: str) -> tzinfo | None:
         ) from None
 
 
-def add_reading_options(parser: argparse._ActionsContainer) -> None:
+def add_reading_options(parser: argparse._ActionsContainer, usual_zone: str = "this machine's") -> None:
     """For what a log does not say about itself."""
     add = parser.add_argument
-    add("--timezone", type=zone, metavar="ZONE", help="of stamps that name none (default: this machine's)")
+    add("--timezone", type=zone, metavar="ZONE", help=f"of stamps that name none (default: {usual_zone})")
     add("--date-order", choices=DATE_ORDERS, help="of dates such as 01/02/2026")
     add(
         "--columns",
@@ -80,3 +83,41 @@ def add_reading_options(parser: argparse._ActionsContainer) -> None:
         metavar="NAMES",
         help="names for a table with no header, such as time,node,-,temperature (- skips a column)",
     )
+
+
+def state_folder(options: argparse.Namespace) -> str:
+    """Where spools and a host's parameters are kept: `--state`, or else the user's own folder for state."""
+    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return str(options.state or os.path.join(home, "edge-impute"))
+
+
+def add_access_options(parser: argparse._ActionsContainer) -> None:
+    add = parser.add_argument
+    add("--password-file", metavar="FILE", help="for the user that a URL names")
+    add("--ca-file", metavar="FILE", help="the authority of a server's certificate (default: the system's)")
+    add("--cert-file", metavar="FILE", help="this machine's certificate, if a server wants one")
+    add("--key-file", metavar="FILE", help="its key, unless that is in the same file")
+
+
+_NEEDS: dict[str, tuple[str, Callable[[argparse.Namespace, str], object]]] = {
+    "ca_file": ("an mqtts:// or https:// URL", lambda _, url: "s://" in url),
+    "cert_file": ("an mqtts:// or https:// URL", lambda _, url: "s://" in url),
+    "key_file": ("--cert-file", lambda each, _: each.cert_file),
+    "password_file": ("a user in a URL, as in mqtt://USER@HOST", lambda _, url: "@" in url),
+    "token_file": ("an InfluxDB URL", lambda _, url: url.startswith("http")),
+    "rotate": ("--out FILE", lambda each, url: "out" in each and url != "-" and "://" not in url),
+    "keep": ("--rotate", lambda each, _: each.rotate),
+    "sync": ("--sync-key; make one with: edge-host key NAME", lambda each, _: each.sync_key),
+    "sync_key": ("--sync URL", lambda each, _: each.sync),
+}
+
+
+def refuse_the_idle(used: Sequence[tuple[argparse.Namespace, str]]) -> None:
+    """An option that would do nothing is a mistake, and can be one that leaves a password unprotected.
+
+    `used` has the options and the URL of each source and output.
+    """
+    for option, (what, applies) in _NEEDS.items():
+        given = [applies(each, url.lower()) for each, url in used if getattr(each, option, None)]
+        if given and not any(given):
+            raise UserError(f"--{option.replace('_', '-')} needs {what}")

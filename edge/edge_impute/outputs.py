@@ -12,8 +12,8 @@ from itertools import islice
 from operator import itemgetter
 
 from .errors import UserError
-from .records import Describe, Flag, Record
-from .sinks import open_destination
+from .options import state_folder
+from .records import Flag, Record
 from .sinks.base import Destination
 from .sinks.courier import Courier
 from .sinks.spool import IN_MEMORY, Spool
@@ -32,10 +32,13 @@ class Outputs:
         self.all_ended, self._ring = os.pipe()
         """Becomes readable when no output wants more."""
 
-    def open(self, outputs: Sequence[Namespace], sources: Sequence[Source], describe: Describe) -> None:
+    def open(
+        self, outputs: Sequence[tuple[Namespace, Callable[[], Destination]]], sources: Sequence[Source]
+    ) -> None:
+        """Each output is its options, and what opens it."""
         files = [source.status for source in sources if source.status]
-        for options in outputs:
-            destination = open_destination(options, describe, self._report)
+        for options, opener in outputs:
+            destination = opener()
             status = destination.status
             same_file = (
                 status and stat.S_ISREG(status.st_mode) and any(os.path.samestat(status, x) for x in files)
@@ -79,10 +82,9 @@ class Outputs:
 
     def _spool(self, destination: Destination, options: Namespace) -> Spool:
         if destination.remote:
-            home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
             words = re.sub(r"[^A-Za-z0-9.]+", "-", destination.name)[:80]
             name = f"{words}-{zlib.crc32(destination.name.encode()):08x}"
-            folder = os.path.join(options.state or os.path.join(home, "edge-impute"), "spool", name)
+            folder = os.path.join(state_folder(options), "spool", name)
             try:
                 return Spool(options.spool_size, folder)
             except OSError as error:

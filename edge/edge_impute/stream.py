@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -45,6 +46,10 @@ class StreamImputer:
         whichever is longer; `inf` is no limit.
     locations
         For `"ni"`: coordinates by node, up to three each. Over 50 units apart is not near.
+    params
+        A file from `edge-host train`, which gives its own method. `"gamma-plstm"` needs one.
+    start_s
+        The Unix time of the first epoch. Without it, the daily cycle in `params` is not used.
 
     Examples
     --------
@@ -67,6 +72,9 @@ class StreamImputer:
         method: str = "auto",
         max_gap_s: float | None = None,
         locations: Locations | None = None,
+        *,
+        params: str | Path | None = None,
+        start_s: float | None = None,
     ) -> None:
         if isinstance(series, str):
             raise TypeError("series must be a list of names, not one string")
@@ -82,10 +90,19 @@ class StreamImputer:
             raise ValueError("locations must be keyed by node, but none of its keys is a node in series")
         # In epochs. The allowance keeps 0.3 / 0.1 from falling short of 3.
         self._longest = longest_gap_s(period_s, max_gap_s) / period_s + 1e-9
-        self._period_s, self._epoch = period_s, 0
-        self._kernel = Kernel(method, locations, capacity=len(names))
+        self._period_s, self._epoch = period_s, round((start_s or 0) / period_s)
+        if params is None and method != "gamma-plstm":
+            self._kernel = Kernel(method, locations, capacity=len(names))
+        else:
+            from .taught.kernel import Lesson, TaughtKernel, check_method
+
+            check_method(method, lesson := None if params is None else Lesson.read(params))
+            self._kernel = TaughtKernel(lesson, capacity=len(names))
         for node, quantity in names:
             self._kernel.set_period(self._kernel.add(node, quantity), period_s)
+        if params is not None and start_s is None:
+            models = self._kernel.view("models")
+            models["cycle"] = models["cycle_updates"] = 0
 
     def step(self, row: ArrayLike) -> Result:
         """Takes one epoch, of shape (series,). NaN and infinities count as missing."""

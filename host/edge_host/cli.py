@@ -14,6 +14,9 @@ from .commands import report
 COMMANDS = {
     "backfill": "fill the gaps in a file",
     "evaluate": "rank the methods on gaps like a file's own",
+    "train": "learn parameters for a gateway from its history",
+    "sync": "store the readings of gateways, and keep their parameters up to date",
+    "key": "make a gateway's key for sync",
     "classify": "cross-validate and predict on a table with missing cells",
     "reproduce": "rerun the experiments of the papers behind the methods",
 }
@@ -23,7 +26,7 @@ def _run(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="edge-host", description="Fills files and tables with hindsight.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, job in COMMANDS.items():
-        command = commands.add_parser(name, help=job, description=f"{job.capitalize()}.")
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper() + job[1:]}.")
         if name in argv[:1]:  # the others' libraries would only slow the start
             module = import_module(f".commands.{name}", __package__)
             module.add_arguments(command)

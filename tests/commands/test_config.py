@@ -39,6 +39,7 @@ def test_every_option_is_a_key_with_the_same_meaning(parse):
         "method": "ni", "state": "/s", "locations": "/l", "out": "/o", "out-format": "senml", "rotate": "1d",
         "keep": 3, "spool-size": "1MB", "name": "pi", "discovery-prefix": "ha", "web": 8080,
         "password-file": "/a", "token-file": "/b", "ca-file": "/c", "cert-file": "/d", "key-file": "/e",
+        "params": "/g", "sync": "mqtt://h", "sync-key": "/k",
     }  # fmt: skip
     switches = ["once", "no-discovery"]
     known = {action.option_strings[-1][2:] for action in cli._parser()._actions}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from edge_host.papers import PAPERS, lknni, miec, pca_mean
+from edge_host.papers import PAPERS, gamma_plstm, lknni, miec, pca_mean
 from edge_host.papers.claims import as_a_rule
 from edge_host.papers.lab import deletion
 from helpers import ROOT, command, hide, network, shared
@@ -32,6 +32,11 @@ def simulated(tmp_path):
         pd.DataFrame(values, times, columns).to_csv(tmp_path / f"networks/{name}.csv")
     for name in ("intel-mote-locs.txt", "aqi36-locations.csv"):
         (tmp_path / "logs" / name).write_text("".join(f"{node} {node} 0\n" for node in range(12)))
+    (tmp_path / "tables/arem/walking").mkdir(parents=True)
+    values = pd.DataFrame(network(6, 100)[1], columns=gamma_plstm.GASES)
+    values.to_csv(tmp_path / "tables/AirQualityUCI.csv", index=False)
+    for each in (1, 2, 3):
+        values.to_csv(tmp_path / f"tables/arem/walking/dataset{each}.csv", header=False)
     return tmp_path
 
 

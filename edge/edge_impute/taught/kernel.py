@@ -1,13 +1,13 @@
 """The default method with parameters, which may be changed between any two events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import Kernel, Locations
+from ..kernel import Kernel
 from ..portable.gamma import Gamma
 from ..portable.parameters import MAX_BYTES, BadParameters, Parameters
 from ..records import Flag
@@ -36,11 +36,19 @@ class Lesson:
             return Lesson(file.read(MAX_BYTES + 1))
 
 
+def check_method(method: str, lesson: Lesson | None) -> None:
+    """`auto` goes with any parameters. Another method must be theirs."""
+    if method not in METHODS:
+        raise ValueError(f"the method {method} takes no parameters")
+    if method != "auto" and not (lesson and lesson.parameters.method == method):
+        raise ValueError(f"{method} needs parameters from: edge-host train --method {method}")
+
+
 class TaughtKernel(Kernel):
     """A series takes its parameters once it shows their period. Any other is left to the default method."""
 
-    def __init__(self, lesson: Lesson | None, locations: Locations | None = None, capacity: int = 64) -> None:
-        super().__init__("auto", locations, capacity)
+    def __init__(self, lesson: Lesson | None, capacity: int = 64) -> None:
+        super().__init__("auto", None, capacity)
         self.names: dict[int, tuple[str, str]] = {}
         self.lesson = lesson
         self.rows: dict[int, int] = {}
@@ -48,19 +56,22 @@ class TaughtKernel(Kernel):
         self._numbers: dict[int, int] = {}  # the other way round
         self._waiting: dict[int, int] = {}  # rows of those that have yet to show the period
 
-    def teach(self, lesson: Lesson | None) -> None:
-        """Takes new parameters, or forgets the present ones."""
-        for series in self.rows if lesson is None else ():
-            forget(self, series)
-        if self.rows and lesson is None:
-            self.view("pool")[...] = np.zeros((), self.view("pool").dtype)
-        self.lesson, self.rows, self._numbers, self._waiting = lesson, {}, {}, {}
-        periods = self.view("series")["period"].tolist()
+    def teach(self, lesson: Lesson | None) -> Iterator[None]:
+        """Takes new parameters, or none, a series at each step. Events may come between the steps."""
+        taught, self.lesson, self.rows, self._numbers, self._waiting = self.rows, lesson, {}, {}, {}
         for series in self.names:
             self._expect(series)
-            self._prime_if_due(series, periods[series])
-        for row in self._numbers if lesson else ():
-            self._link(row)
+        if taught:
+            self.view("pool")[...] = np.zeros((), self.view("pool").dtype)
+        for series in taught.keys() - self._waiting.keys():
+            forget(self, series)
+        for series in list(self._waiting):
+            yield
+            self._prime_if_due(series, float(self.view("series")["period"][series]))
+        for row in list(self._numbers):
+            yield
+            if row in self._numbers:
+                self._link(row)
 
     def add(self, node: str, quantity: str, kind: Kind | None = None) -> int:
         series = super().add(node, quantity, kind)

@@ -28,9 +28,17 @@ def _encoding(name: str) -> str:
         raise argparse.ArgumentTypeError(f"unknown encoding {name!r}") from None
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_file_arguments(parser: argparse.ArgumentParser, zone: str = "this machine's") -> None:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="IN", help="files or folders, which together are one network")
+    add("--period", type=options.period_s, metavar="TIME", help="of every series (default: find each one's)")
+    options.add_reading_options(parser, zone)
+    add("--encoding", type=_encoding, default="utf-8", help="of text files (default: %(default)s)")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """For a command that fills."""
+    add = parser.add_argument
     add(
         "--max-gap",
         type=options.duration_s,
@@ -38,11 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a longer gap stays empty; may be inf (default: 1d or 24 periods, whichever is longer)",
     )
     add("--effort", choices=EFFORTS, default="normal", help="of auto; high takes minutes (default: normal)")
-    add("--period", type=options.period_s, metavar="TIME", help="of every series (default: find each one's)")
-    options.add_reading_options(parser)
-    add("--encoding", type=_encoding, default="utf-8", help="of text files (default: %(default)s)")
     add("--locations", metavar="FILE", help="a node and its coordinates on each line, for ni")
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster to do the work")
+    add_file_arguments(parser, "keep wall-clock times as they are")
 
 
 def source(path: Path, args: argparse.Namespace) -> Source:

@@ -81,7 +81,7 @@ class _Timeless:
 
     def sort(self, line: str) -> Sorted:
         fields, width = split_fields(line, self._sheet.delimiter), len(self._sheet.names)
-        if not self._begun or not any(map(str.strip, fields)):
+        if not self._begun or not any(map(str.strip, fields)) or line.startswith("# "):
             self._begun |= fields == self._header
             return None, None, ""
         if len(fields) < width or any(fields[width:]):

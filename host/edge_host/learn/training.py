@@ -15,8 +15,10 @@ from edge_impute.taught.contest import Panel, replay
 from edge_impute.taught.kernel import Lesson
 from edge_impute.taught.priming import learned
 
+from .history import LEAST_READINGS
+
 Arrays = dict[str, NDArray[Any]]
-_KEPT_BACK, _MOST_KEPT_BACK = 0.2, 512  # of the epochs
+_KEPT_BACK, _MOST_KEPT_BACK = 0.2, 256  # of the epochs
 _MEMORY = 6000  # epochs; the default method has forgotten anything older
 
 
@@ -41,11 +43,40 @@ def lesson_of(version: int, method: str, panels: Sequence[Panel], arrays: Arrays
         raise UserError(f"a gateway would refuse these parameters: {error}") from None
 
 
-def split(panels: Sequence[Panel]) -> tuple[list[Panel], list[Panel]]:
-    """The past to learn from, and the latest epochs to be judged on."""
-    cuts = [len(each.values) - min(int(_KEPT_BACK * len(each.values)), _MOST_KEPT_BACK) for each in panels]
-    pairs = list(zip(panels, cuts, strict=True))
-    return [panel.part(0, cut) for panel, cut in pairs], [panel.part(cut) for panel, cut in pairs]
+def split(panels: Sequence[Panel]) -> tuple[list[Panel], list[Panel], list[Panel]]:
+    """The series that have a past: all of them, that past, and the latest epochs to be judged on."""
+    whole, past, recent = [], [], []
+    for panel in panels:
+        cut = len(panel.values) - min(int(_KEPT_BACK * len(panel.values)), _MOST_KEPT_BACK)
+        old = np.flatnonzero(np.isfinite(panel.values[:cut]).sum(axis=0) >= LEAST_READINGS / 2)
+        if len(old):
+            whole.append(panel._replace(names=[panel.names[at] for at in old], values=panel.values[:, old]))
+            past.append(whole[-1].part(0, cut))
+            recent.append(whole[-1].part(cut))
+    return whole, past, recent
+
+
+def candidates(
+    panels: Sequence[Panel],
+    method: str,
+    version: int,
+    cell: str = "gamma-plstm",
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda done: None,
+) -> list[Lesson]:
+    """The method's parameters, if it has enough to learn from, and then the default method's alone."""
+    arrays = default_arrays(panels)
+    lessons = [lesson_of(version, "auto", panels, arrays)]
+    if method != "auto" and (more := gamma_arrays(panels, cell, seed, progress)):
+        lessons.insert(0, lesson_of(version, method, panels, arrays | more))
+    return lessons
+
+
+def brought_up_to_date(lesson: Lesson, whole: Sequence[Panel]) -> bytes:
+    """The default method's part needs nothing kept back, and learns from the latest readings too."""
+    given = lesson.parameters
+    arrays: Arrays = {name: given.array(name, *shape) for name, shape in given.shapes.items()}
+    return lesson_of(given.version, given.method, whole, arrays | default_arrays(whole)).parameters.data
 
 
 def _joined(parts: list[Arrays], counts: list[int], links: str) -> Arrays:

@@ -1,0 +1,78 @@
+"""Hands parameters to the kernel between its events. Other threads say which."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from ..errors import UserError
+from ..portable.parameters import BadParameters
+from .kernel import Lesson, TaughtKernel
+
+_SERIES_AT_A_TIME = 20  # so that a large network's change holds up no reading
+_LOOK_EVERY = 4  # turns of the loop
+_WATCH_EVERY_S = 1.0
+
+
+class Keeper:
+    def __init__(self, report: Callable[[str], None]) -> None:
+        self.lesson: Lesson | None = None
+        """The one that the kernel is to have."""
+        self._report = report
+        self._teaching: Iterator[None] | None = None
+        self._turn, self._unfit = 0, 0
+
+    def tend(self, kernel: TaughtKernel) -> bool:
+        """Called by the loop. True while there is more to do."""
+        if kernel.lesson is not self.lesson:
+            self._teaching = kernel.teach(self.lesson)
+        if self._teaching and not list(islice(self._teaching, _SERIES_AT_A_TIME)):
+            self._teaching = None
+        self._turn += 1
+        if not self._teaching and self._turn % _LOOK_EVERY == 0 and kernel.lesson:
+            self._look(kernel, kernel.lesson)
+        return bool(self._teaching)
+
+    def close(self) -> None:
+        pass
+
+    def _look(self, kernel: TaughtKernel, lesson: Lesson) -> None:
+        if not kernel.rows and self._unfit != lesson.version and kernel.view("models")["length"].max() > 16:
+            self._unfit = lesson.version
+            self._report(f"parameters {lesson.version} fit no series yet: the names or the periods differ")
+
+
+class WatchedFile(Keeper):
+    """`--params`. The user has chosen it, so it may be older than the last, and is not judged."""
+
+    def __init__(self, path: str, report: Callable[[str], None]) -> None:
+        super().__init__(report)
+        self._path, self._closed = path, threading.Event()
+        self._seen = self._identity()
+        try:
+            self.lesson = Lesson.read(path)
+        except (OSError, BadParameters) as error:
+            raise UserError(f"cannot use {path}: {getattr(error, 'strerror', error)}") from None
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _identity(self) -> object:
+        try:
+            status = os.stat(self._path)
+        except OSError:
+            return None
+        return status.st_ino, status.st_size, status.st_ctime_ns
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_WATCH_EVERY_S):
+            if (identity := self._identity()) == self._seen:
+                continue
+            self._seen = identity
+            try:
+                self.lesson = Lesson.read(self._path)
+                self._report(f"running parameters {self.lesson.version}, from {self._path}")
+            except (OSError, BadParameters) as error:
+                reason = getattr(error, "strerror", error)
+                self._report(f"{self._path} is refused, and the old parameters stay: {reason}")

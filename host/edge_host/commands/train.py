@@ -1,0 +1,69 @@
+"""`edge-host train`."""
+
+import argparse
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from edge_impute.errors import UserError
+from edge_impute.portable.cell import CELLS
+from edge_impute.taught.contest import errors
+from edge_impute.taught.kernel import METHODS
+
+from ..files.archive import Archive
+from ..files.atomic import atomic_path, refuse_to_overwrite
+from ..files.formats import find_files
+from ..learn.history import LEAST_READINGS, panels_of
+from ..learn.training import brought_up_to_date, candidates, split
+from . import reading, report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--out", required=True, metavar="PARAMS", help="the parameter file to write")
+    add("--method", choices=METHODS, default="auto", help="default: %(default)s")
+    add("--cell", choices=CELLS, help="for gamma-plstm: one of its simpler kin instead")
+    add("--seed", type=int, default=0, help="default: %(default)s")
+    reading.add_file_arguments(parser)
+    parser.set_defaults(effort="normal", max_gap=None, locations=None, scheduler=None)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.cell and args.method != "gamma-plstm":
+        raise UserError("--cell needs --method gamma-plstm")
+    files, bar = find_files(args.inputs), reading.Bar()
+    refuse_to_overwrite([Path(args.out)], files)
+    # Stamps without a zone are the machine's, as on a gateway, so that the daily cycle is at the same hours.
+    sources = [replace(reading.source(path, args), zone=args.timezone) for path in files]
+    with ExitStack() as stack:
+        path = stack.enter_context(atomic_path(args.out))
+        archive = stack.enter_context(Archive(sources, None, report))
+        network = reading.surveyed(archive, args, None, bar, stack)
+        whole, past, recent = split(panels_of(network.tracks))
+        if not whole:
+            raise UserError(
+                f"nothing to learn: that takes a series with a period and {LEAST_READINGS} readings that vary"
+            )
+        lessons = candidates(
+            past,
+            args.method,
+            int(time.time()),
+            args.cell or "gamma-plstm",
+            abs(args.seed),
+            partial(bar, "training"),
+        )
+        if lessons[0].parameters.method != args.method:
+            raise UserError(f"too few readings for {args.method}; it takes about a thousand")
+        found = errors(recent, [*lessons, None])
+        path.write_bytes(brought_up_to_date(lessons[0], whole))
+    count, total = len(lessons[0].parameters.rows), len(network.tracks.series)
+    report(f"wrote version {lessons[0].version} to {args.out}, for {count} of {total} series")
+    if not found:
+        report("too few readings were kept back to measure the error on")
+        return
+    print("error on the latest readings, which were kept back; the last value is 1.00")
+    names = [*(f"{each.parameters.method} with these parameters" for each in lessons), "auto from cold"]
+    for name, error in zip(names, found, strict=True):
+        print(f"{error:6.2f}  {name}")

@@ -1,0 +1,125 @@
+"""The host's end of the broker: what a gateway has signed is stored, and answered with a receipt."""
+
+import json
+import math
+import time
+import zlib
+from argparse import Namespace
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from paho.mqtt.client import MQTTMessage
+
+from edge_impute.broker import Broker
+from edge_impute.errors import UserError
+from edge_impute.taught.keys import NAME, SIGNATURE, Key, topic
+
+from ..fill.cells import SECOND
+from .store import Reading, Store
+
+MAX_MESSAGE = 8 << 20  # bytes, unpacked; a gateway sends a quarter of a megabyte at a time
+_MOST_NOTICES = 1000
+
+
+class Link:
+    """`keys` is read at each message, so that one may be added or withdrawn at any time."""
+
+    def __init__(self, options: Namespace, keys: Path, store: Store, report: Callable[[str], None]) -> None:
+        self._keys, self._store, self._report = keys, store, report
+        self._broker = Broker(options.broker, options, self._on_change)
+        self._heard = [(topic(self._broker.topic, "+", each), 0) for each in ("readings", "status")]
+        self._noticed: set[str] = set()
+        self._broker.client.on_message = lambda _client, _data, message: self._on_message(message)
+        self._broker.start()
+
+    def publish(self, gateway: str, version: int | None) -> None:
+        """Retained, for a gateway that is away. Without a connection, it is done on the next."""
+        data = self._store.parameters(gateway, version)
+        if data and not self._broker.problem:
+            message = self._key(gateway).signed("parameters", data)
+            self._broker.client.publish(
+                topic(self._broker.topic, gateway, "parameters"), message, 1, retain=True
+            )
+
+    def close(self) -> None:
+        self._broker.close()
+
+    def _key(self, gateway: str) -> Key:
+        path = self._keys / f"{gateway}.key"
+        if not NAME.fullmatch(gateway) or not path.is_file():
+            raise UserError(f"there is no key for the gateway {gateway!r:.70} in {self._keys}")
+        return Key(str(path))
+
+    def _notice(self, message: str) -> None:
+        if message not in self._noticed and len(self._noticed) < _MOST_NOTICES:
+            self._noticed.add(message)
+            self._report(message)
+
+    def _on_change(self) -> None:
+        if self._broker.problem:
+            self._notice(f"{self._broker.name}: {self._broker.problem}")
+            return
+        self._noticed.clear()
+        self._report(f"connected to {self._broker.name}")
+        self._broker.client.subscribe(self._heard)
+        try:
+            for gateway in self._store.gateways():  # the broker may have lost what it retained
+                if (self._keys / f"{gateway.name}.key").is_file():
+                    self.publish(gateway.name, gateway.published)
+        except UserError as error:
+            self._notice(str(error))
+
+    def _on_message(self, message: MQTTMessage) -> None:
+        *_, gateway, _, purpose = message.topic.split("/")
+        payload = bytes(message.payload)
+        try:
+            key = self._key(gateway)
+            content = key.opened(purpose, payload) if len(payload) <= MAX_MESSAGE else None
+            if content is None:
+                raise UserError(f"a message from {gateway} is refused: it is not signed with its key")
+            if purpose == "status":
+                self._store.add(gateway, time.time(), [], _status(content))
+                return
+            self._store.add(gateway, time.time(), self._readings(gateway, content))
+            receipt = key.signed("receipt", payload[:SIGNATURE])
+            self._broker.client.publish(topic(self._broker.topic, gateway, "receipt"), receipt)
+        except UserError as error:
+            self._notice(str(error))
+        except (ValueError, KeyError, TypeError, RecursionError, zlib.error):
+            self._notice(f"a message from {gateway} is refused: it is not understood")
+
+    def _readings(self, gateway: str, content: bytes) -> list[Reading]:
+        """A line that a power cut has spoiled must not hold up all that come after it."""
+        unpacker = zlib.decompressobj()
+        lines = unpacker.decompress(content, MAX_MESSAGE).splitlines()
+        if not unpacker.eof:
+            raise UserError(
+                f"a message from {gateway} is refused: it is cut short, or over {MAX_MESSAGE >> 20} MiB"
+            )
+        readings = []
+        for line in lines:
+            try:
+                readings.append(_reading(json.loads(line)))
+            except (ValueError, KeyError, TypeError, OverflowError):
+                self._notice(f"{gateway} sent a line that is no reading; such lines are left out")
+        return readings
+
+
+def _reading(record: dict[str, Any]) -> Reading:
+    node, quantity, value = record["node"], record["quantity"], record["value"]
+    if type(value) not in (int, float) or not math.isfinite(number := float(value)):
+        raise ValueError(value)
+    f"{node}{quantity}".encode()  # which refuses half a character
+    exact = int(value) if type(value) is int and abs(number) < 2**63 else number
+    moment = round(datetime.fromisoformat(record["time"]).timestamp() * SECOND)
+    return str(node), str(quantity), moment, exact, ("measured", "suspect").index(record["flag"]) == 1
+
+
+def _status(content: bytes) -> str:
+    said = json.loads(content)
+    version, newest = (min(int(said[each] or 0), 1 << 61) or None for each in ("version", "newest"))
+    error = None if said["error"] is None else float(said["error"])
+    note = "".join(filter(str.isprintable, str(said["note"])[:200]))
+    return json.dumps({"version": version, "newest": newest, "error": error, "note": note})
