@@ -1,4 +1,4 @@
-"""What a host's parameters are worth on real networks: γ-PLSTM in both its forms, and a new gateway's start."""
+"""What a host's parameters are worth on real networks: γ-PLSTM in both forms, and a new gateway's start."""
 
 import subprocess
 import sys

@@ -74,7 +74,11 @@ def fit(
     data[2] /= data[2].mean()
 
     def batch(rows: Indices) -> list[Singles]:
-        return [each[rows] for each in data]
+        """Half are upside down, so that a short history's trend is not learned as a law."""
+        moments, target, emphasis = (each[rows] for each in data)
+        sign = rng.choice(np.array([-1, 1], np.float32), len(rows))
+        moments[:, :, 0, : gamma.WIDTH + 1] *= sign[:, None, None]
+        return [moments, target * sign, emphasis]
 
     weights = first_weights(cell, gamma.INPUTS, HIDDEN, gamma.OUTPUTS, rng)
     weights["output"] *= 0.1
