@@ -107,6 +107,7 @@ class Priming:
         rows = [row, *(listed[place] for place in places)]
         numbers, model = [primed[each] for each in rows], models[primed[row]]
         model["count"], model["until_choice"] = len(places), _UNTIL_CHOICE
+        model["chosen"] = np.inf  # or it would choose anew, on no history, along with the first stranger
         model["neighbour"][: len(places)] = numbers[1:]
         model["affinity"][: len(places)] = self._arrays["models.affinity"][row, places]
 
