@@ -92,6 +92,7 @@ def _fill_network(sources: list[Source], targets: dict[Path, Path], args: argpar
         if page and page_path:
             page_path.write_text(page.html(summary), "utf-8")
         if isinstance(result, Records):
+            target.parent.mkdir(parents=True, exist_ok=True)
             with atomic_path(target) as path:
                 result.write(path, by_ending(target) or "text", partial(bar, "writing"))
         else:
@@ -101,11 +102,12 @@ def _fill_network(sources: list[Source], targets: dict[Path, Path], args: argpar
 
 
 def _must_be_tidy(archive: Archive, targets: dict[Path, Path]) -> bool:
-    if len(set(targets.values())) > 1:
-        return False
+    several = len(set(targets.values())) > 1
     if all(part.is_record for part in archive.loaded.parts):
+        if several:
+            report(f"the gateway's records all go into {next(iter(targets.values()))}")
         return True
-    if len(archive.sources) == 1 or output.fit_in_one(archive):
+    if several or len(archive.sources) == 1 or output.fit_in_one(archive):
         return False
     report("the files can't share a header, so the output is tidy; give a folder to keep their layouts")
     return True

@@ -80,8 +80,8 @@ def _train_the_due(store: Store, link: Link, args: argparse.Namespace) -> None:
             continue
         try:
             outcome, lesson = retrain(store, gateway, args.method, time.time())
-        except UserError as error:
-            outcome, lesson = str(error), None
+        except Exception as error:  # one gateway's readings must not stop the others' from being stored
+            outcome, lesson = f"cannot train: {str(error) or type(error).__name__}", None
         wait_s = min(args.every, _SOON_S) if outcome == TOO_LITTLE else args.every
         store.trained(
             gateway,

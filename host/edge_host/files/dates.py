@@ -29,8 +29,9 @@ def settle_date_orders(sources: list[Source]) -> None:
     dates = [
         (source, found) for source in sources if not source.date_order and (found := set(_open_dates(source)))
     ]
+    common = _order(set().union(*(found for _, found in dates)))
     for source, own in dates:
-        source.date_order = _order(own) or _order(set().union(*(found for _, found in dates)))
+        source.date_order = _order(own) or common
         if not source.date_order and all(map(_is_continental, own)):
             source.date_order = "dmy"
         if not source.date_order:

@@ -29,7 +29,7 @@ _MOST_DECIMALS = 6
 class Edits:
     def __init__(self, loaded: Loaded, folder: Path | None) -> None:
         self._shelf = Shelf(EDIT, folder)
-        self._batch_ends = np.array([first + count * bool(part) for _, part, first, count in loaded.batches])
+        self._batch_ends = np.array(loaded.batch_ends)
         self._sheet_starts = np.array([part.first_row for part in loaded.parts])
         self.natures: list[Nature] = []
         self.failed: list[bool] = []

@@ -43,6 +43,12 @@ def format_of(source: Source) -> str:
     return name if name in ("parquet", "workbook") else "json_lines" if is_json(source) else "text"
 
 
+def output_format(source: Source, target: Path) -> tuple[str, Source | None]:
+    """That of the target's ending, or else the source's own; and the source, if the two are the same."""
+    given, wanted = format_of(source), by_ending(target)
+    return (given, source) if wanted in (None, given, by_ending(source.path)) else (str(wanted), None)
+
+
 def module(name: str) -> Format:
     return cast(Format, import_module(f".{name}", __package__))
 

@@ -60,13 +60,13 @@ class Part:
 class Loaded:
     def __init__(self, folder: Path | None, notice: Callable[[str], None]) -> None:
         self.parts: list[Part] = []
-        self.batches: list[tuple[Source, Part | None, int, int]] = []
-        """With the number of each one's first row, and how many it has."""
+        self.batches: dict[Source, list[tuple[int, Part | None, int, int]]] = {}
+        """Each one's number, its part, the number of its first row, and how many it has."""
+        self.batch_ends: list[int] = []
         self.rows, self.cells = Tape(ROW, folder), Shelf(CELL, folder)
         self.names: list[tuple[str, str]] = []
         """Of the series. Each sheet has its own, until they are joined by name."""
         self.notes = {"": 0, "text": 1}
-        self.unread = 0
         self._notice = notice
 
     def close(self) -> None:
@@ -81,8 +81,10 @@ class Loaded:
             timed = batch.sheet and batch.sheet.layout.time is not None
             if batch.sheet and timed and (not part or part.sheet is not batch.sheet):
                 self.parts.append(part := Part(source, batch.sheet, batch.tab, self.rows.size))
-            self.batches.append((source, part if timed else None, self.rows.size, len(batch.rows)))
+            about = len(self.batch_ends), part if timed else None, self.rows.size, len(batch.rows)
+            self.batches.setdefault(source, []).append(about)
             bad = self._add(part, batch) if part and timed and batch.rows else []
+            self.batch_ends.append(self.rows.size)
             rows += (len(batch.rows) - len(bad)) * bool(timed)
             if timed or not batch.sheet:
                 bad += [(aside.number, aside.fault) for aside in batch.asides if aside.fault]
@@ -94,7 +96,6 @@ class Loaded:
         if not rows or faults.total() > max(0.2 * rows, 5):
             raise UserError(f"{source.path}, {first_fault}")
         if faults:
-            self.unread += faults.total()
             self._notice(
                 f"{source.path}: {counted(faults.total(), 'line')} not read; the first is {first_fault}"
             )

@@ -9,8 +9,8 @@ from edge_impute.errors import UserError
 from .archive import Archive
 from .atomic import atomic_path
 from .edits import Edits
-from .formats import batches, by_ending, check_ending, format_of, module
-from .rewrite import Rewriter
+from .formats import batches, check_ending, module, output_format
+from .rewrite import Contents, Rewriter
 from .sheets import Page, Source
 
 
@@ -64,10 +64,7 @@ def write_layouts(
                 target.parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise UserError(f"cannot make {target.parent}: {error.strerror}") from None
-            given = format_of(sources[0])
-            same_ending = by_ending(target) in (None, by_ending(sources[0].path))
-            wanted = given if same_ending else str(by_ending(target))
-            like = sources[0] if wanted == given else None
+            wanted, like = output_format(sources[0], target)
             pages = _pages(archive, edits, sources, wanted, like is not None, progress)
             module(wanted).write(stack.enter_context(atomic_path(target)), pages, like)
 
@@ -82,12 +79,13 @@ def _pages(
 ) -> Iterator[Page]:
     loaded, verbatim = archive.loaded, same and wanted == "text"
     # Files that share an output share its columns too.
-    joined = [part for part in loaded.parts if part.source in sources] if len(sources) > 1 else []
+    parts = {id(part): part for source in sources for _, part, *_ in loaded.batches[source] if part}
+    shared = Contents(list(parts.values()), archive, edits) if len(sources) > 1 else None
     for source in sources:
-        remembered = [(number, *each[1:]) for number, each in enumerate(loaded.batches) if each[0] is source]
-        rewriter = None
-        for place, ((number, part, first, count), batch) in enumerate(
-            zip(remembered, batches(source, verbatim), strict=False)
+        remembered, rewriter = loaded.batches[source], None
+        following = [part for _, part, *_ in remembered[1:]] + [None]
+        for (number, part, first, count), next_part, batch in zip(
+            remembered, following, batches(source, verbatim), strict=False
         ):
             if len(batch.rows) != count:
                 raise UserError(f"{source.path} changed while it was being filled; run this again")
@@ -95,9 +93,12 @@ def _pages(
                 yield Page([], [], set(), batch.as_asides(), batch.sheet, batch.tab)
                 continue
             if not rewriter or rewriter.part is not part:
-                rewriter = Rewriter(part, joined or [part], archive, edits, verbatim, wanted != "json_lines")
-            last = place + 1 == len(remembered) or remembered[place + 1][1] is not part
-            page = rewriter.page(batch, loaded.rows.read(first, count), first, edits.take(number), last)
+                rewriter = Rewriter(
+                    part, shared or Contents([part], archive, edits), verbatim, wanted != "json_lines"
+                )
+            changes = edits.take(number)
+            changes["row"] -= first
+            page = rewriter.page(batch, loaded.rows.read(first, count), changes, next_part is not part)
             if source is not sources[0]:
                 page.asides = [aside for aside in page.asides if aside.place]
             yield page

@@ -15,7 +15,7 @@ from edge_impute.sinks.csv_rows import cell as spreadsheet_safe
 
 from .atomic import atomic_path
 from .edits import decimals_of
-from .formats import batches, by_ending, find_files, format_of, module
+from .formats import batches, find_files, module, output_format
 from .marks import Marks
 from .sheets import Batch, Objects, Page, Source, as_text
 from .spelling import number_cell
@@ -74,11 +74,11 @@ def _column(cells: Objects, table: Batch, is_text: bool) -> Any:
 
 def write_table(source: Source, given: pd.DataFrame, filled: pd.DataFrame, target: Path) -> None:
     """The file as it was, with the fills put in and marked."""
-    kind = format_of(source)
-    wanted = kind if by_ending(target) in (None, by_ending(source.path)) else str(by_ending(target))
-    like = source if wanted == kind else None
+    wanted, like = output_format(source, target)
     with atomic_path(target) as path:
-        module(wanted).write(path, _pages(source, given, filled, bool(like) and kind == "text", wanted), like)
+        module(wanted).write(
+            path, _pages(source, given, filled, bool(like) and wanted == "text", wanted), like
+        )
 
 
 def _pages(
