@@ -71,7 +71,7 @@ def test_the_report_works_offline_and_names_stay_text(fill, simulated, tmp_path,
     assert pixels(page, "map", "e07b00") > 500
 
     page.click("#suspects tbody tr")
-    page.wait_for_function("document.getElementById('series').selectedIndex == 0")
+    page.wait_for_function("document.getElementById('series').selectedOptions[0].text.startsWith('<')")
     assert all(pixels(page, "plot", each) > 5 for each in ("1f3a5f", "e07b00", "c2185b"))
     whole, box = page.inner_text("#range"), page.locator("#plot").bounding_box()
     page.mouse.move(box["x"] + 200, box["y"] + 100)

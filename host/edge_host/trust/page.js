@@ -3,6 +3,7 @@ const data = JSON.parse(byId("data").textContent);
 const FLAGS = ["measured", "suspect", "filled", "held", "missing"];
 const [MEASURED, SUSPECT, FILLED, HELD, MISSING] = FLAGS.keys();
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+data.series.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
 const plotted = data.series.filter((series) => series.plot);
 
 const digits = (value, count = 3) => String(+value.toPrecision(count));
@@ -69,7 +70,7 @@ async function drawMap() {
       if (!share) return;
       const [flag, bin] = [Math.floor(at / bins), at % bins];
       const [left, right] = [bin, bin + 1].map((each) => Math.round(MAP_LEFT + (each * span) / bins));
-      pen.globalAlpha = flag === MEASURED ? 1 : (flag === SUSPECT ? 0.5 : 0.1) + share / 255;
+      pen.globalAlpha = flag === MEASURED ? 1 : Math.min((flag === SUSPECT ? 0.5 : 0.1) + share / 255, 1);
       pen.fillStyle = colours[flag];
       pen.fillRect(left, row * rowHeight, right - left, rowHeight - 1);
     });

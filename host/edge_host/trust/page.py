@@ -78,11 +78,16 @@ class Page:
     def _map(self, cells: Cells) -> Cells:
         """For each flag, its share of each bin's time, in 255ths."""
         edges = np.linspace(*self._extent, _BINS + 1)
-        lasts = np.diff(cells["time"], append=cells["time"][-1])
+        end = (
+            max(cells["time"][-1], self._extent[1])
+            if cells["flag"][-1] == Flag.MISSING
+            else cells["time"][-1]
+        )
+        times = np.append(cells["time"], end)
         shares = []
         for flag in Flag:
-            own = lasts * (cells["flag"] == flag)
-            within = np.diff(np.interp(edges, cells["time"], own.cumsum() - own))
+            own = np.diff(times) * (cells["flag"] == flag)
+            within = np.diff(np.interp(edges, times, np.append(0, own.cumsum())))
             shares.append(np.ceil(255 * within / np.maximum(np.diff(edges), 1) - 1e-6))
         return np.array(shares).clip(0, 255).astype(np.uint8)
 

@@ -9,6 +9,7 @@ from ..intervals import Calibration
 from .clues import Clues
 
 _DEPTHS = (0.7, 1.5, 4.0, 12.0)
+_CHANCE = 0.9  # a gain, as a share of the error, over the root of the number of gaps
 _LEAST_FOR_TREES = 4000
 _GAPS_FOR_TREES = 300  # trees would learn a few long gaps by heart, so they keep to depths that so many reach
 
@@ -80,17 +81,25 @@ class Blend:
         self._gains = np.array(
             [gains + correction(x, rest, classes == each, 100) for each in range(len(_DEPTHS) + 1)]
         )
-        self._own = np.zeros((count, 3), np.float32)
+        self._own, self._trust = np.zeros((count, 3), np.float32), np.ones(count, np.float32)
         guess = self._sum(clues)
         x = np.column_stack([guess, x[:, 0] - guess, x[:, 1] - guess])
         self._own = np.array(
             [correction(x, target - guess, clues.series == each, 100) for each in range(count)]
         )
+        # A series stays near the line unless its gain stands out from what a fit to so few gaps finds anyway.
+        parts = np.abs(target - guess) * weight, np.abs(target) * weight, 1 / (4 * clues.depth - 1)
+        missed, line_missed, gaps = (np.bincount(clues.series, each, count) for each in parts)
+        gain = (1 - missed / (line_missed + 1e-9)) * np.sqrt(gaps)
+        self._trust = np.where(gaps > 0, (gain / _CHANCE).clip(0.2, 1), 1).astype(np.float32)
 
     def _sum(self, clues: Clues) -> Singles:
         x, own = clues.opinions, self._own[clues.series].T
         guess: Singles = np.einsum("ij,ij->i", x, self._gains[np.digitize(clues.depth, _DEPTHS)])
-        return np.asarray(guess + own[0] * guess + own[1] * (x[:, 0] - guess) + own[2] * (x[:, 1] - guess))
+        return np.asarray(
+            self._trust[clues.series]
+            * (guess + own[0] * guess + own[1] * (x[:, 0] - guess) + own[2] * (x[:, 1] - guess))
+        )
 
     def _fit_trees(self, x: Singles, rest: Singles, weight: Singles, unseen: Mask, most: int) -> None:
         import lightgbm  # slow to import, and a small file does without
