@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge_host.fill.methods import METHODS
-from helpers import host
+from helpers import eventually, host
 
 NAME = '</script><img src=x onerror="alert(1)">温/temperature'
 
@@ -71,7 +71,7 @@ def test_the_report_works_offline_and_names_stay_text(fill, simulated, tmp_path,
     assert pixels(page, "map", "e07b00") > 500
 
     page.click("#suspects tbody tr")
-    page.wait_for_function("document.getElementById('series').selectedOptions[0].text.startsWith('<')")
+    eventually(lambda: page.input_value("#series") == NAME)
     assert all(pixels(page, "plot", each) > 5 for each in ("1f3a5f", "e07b00", "c2185b"))
     whole, box = page.inner_text("#range"), page.locator("#plot").bounding_box()
     page.mouse.move(box["x"] + 200, box["y"] + 100)

@@ -269,3 +269,25 @@ def test_without_a_key_neither_side_starts_and_a_key_is_never_replaced(tmp_path)
     assert b"needs --sync-key" in command("edge-impute", "--file", "-", "--sync", "mqtt://127.0.0.1:1").stderr
     assert [host("key", name, *keys)[0] for name in ("north", "north", "../up")] == [0, 1, 1]
     assert (tmp_path / "keys/north.key").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_replaced_key_gets_the_parameters_again_and_a_shared_one_is_reported(site, lessons):
+    with closing(Store(site.store)) as store:
+        store.add("north", 0, [])
+        store.trained(store.gateways()[0], 0, "", (5, lessons["auto"].parameters.data))
+    site.start_host()
+    with Peer(site.broker, "edge-impute/north/sync/parameters") as peer:
+        eventually(lambda: peer.messages)
+        (site.keys / "north.key").write_text(Key.new("north"))
+        site.start_gateway("north").wait_to_say("running parameters 5")
+        for run in "aba":
+            status = json.dumps({"version": 5, "newest": 5, "error": None, "note": "", "run": run}).encode()
+            peer.publish(
+                "edge-impute/north/sync/status", Key(site.keys / "north.key").signed("status", status)
+            )
+    eventually(lambda: "two gateways use this key" in site.host_said())
+
+
+def test_an_address_without_its_scheme_becomes_no_file(tmp_path):
+    run = command("edge-impute", "--file", "-", "--out", "lab:hunter2@broker", cwd=tmp_path)
+    assert (run.returncode, b"hunter2" in run.stderr, list(tmp_path.iterdir())) == (1, False, [])

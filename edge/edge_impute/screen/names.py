@@ -69,6 +69,13 @@ class Names:
             series = [f"{each}/{quantity}" for each in nodes]
             name = next((new for old, new in renames.items() if matches(old, *series)), quantity)
             if name in quantities or name in names.values():  # two readings must not become one
+                if (
+                    name != quantity
+                    and len(self._strangers) < _MOST_NOTICES
+                    and series[1] not in self._strangers
+                ):
+                    self._strangers.add(series[1])
+                    self._report(f"{series[1]!r} keeps its name, as the node has another {name!r}")
                 name = quantity
             known_as = *nodes, *series, f"{nodes[1]}/{name}", as_sent, f"{as_sent}/{quantity}"
             allowed = not self._allow or any(matches(each, *known_as) for each in self._allow)

@@ -1,5 +1,6 @@
 """Where records go. A row format turns them into lines, and a `Courier` takes those to a destination."""
 
+import re
 from argparse import Namespace
 from collections.abc import Callable
 
@@ -30,7 +31,10 @@ DESTINATIONS = {
 
 def open_destination(options: Namespace, describe: Describe, report: Callable[[str], None]) -> Destination:
     scheme = options.out.partition("://")[0].lower() if "://" in options.out else ""
-    if scheme not in DESTINATIONS:
+    like_a_server = not scheme and re.fullmatch(
+        r"[^/]*(:\d+|:.*@[^/]*)", options.out
+    )  # as in user:password@host
+    if scheme not in DESTINATIONS or like_a_server:
         known = ", ".join(f"{each}://" for each in DESTINATIONS if each)
         raise UserError(f"--out takes a file, -, or a URL that starts with one of {known}")
     destination: Destination = load(__package__, DESTINATIONS[scheme])(options, describe, report)

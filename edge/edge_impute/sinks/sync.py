@@ -4,6 +4,7 @@ Readings leave the spool only on the host's receipt, so nothing depends on what 
 """
 
 import json
+import secrets
 import threading
 import zlib
 from argparse import Namespace
@@ -19,7 +20,7 @@ from ..taught.probation import Probation
 from .base import Destination, Undelivered
 from .json_rows import JsonRows
 
-_PATIENCE_S = 5
+_PATIENCE_S, _BRIEF_S = 5, 0.25
 _STATUS_EVERY = 60  # turns of `tend` with nothing new to say
 
 
@@ -45,20 +46,23 @@ class SyncDestination(Destination):
         self.name, self.row_format = f"{self._broker.name}/{self._topics['readings']}", _Readings()
         self._subscribed, self._received = threading.Event(), threading.Event()
         self._awaited = self._said = b""
-        self._turns = 0
+        self._turns, self._run = 0, secrets.token_hex(4)
         self._broker.client.on_message = lambda _client, _data, message: self._on_message(message)
         self._broker.start()
 
     def deliver(self, rows: bytes) -> None:
-        self._received.clear()
         message = self._key.signed("readings", zlib.compress(rows, 1))
-        self._awaited = message[:SIGNATURE]
+        again = message[:SIGNATURE] == self._awaited
+        if not again:
+            self._awaited = message[:SIGNATURE]
+            self._received.clear()
         self._publish("readings", message)
-        if not self._received.wait(_PATIENCE_S):
+        # New readings reach the disk only between attempts, so those are short. A late receipt still counts.
+        if not self._received.wait(_BRIEF_S if again else _PATIENCE_S):
             raise Undelivered("the host does not answer; check that edge-host sync runs, and has this key")
 
     def tend(self) -> None:
-        status = json.dumps(self._probation.status()).encode()
+        status = json.dumps(self._probation.status() | {"run": self._run}).encode()
         self._turns += 1
         if status != self._said or self._turns % _STATUS_EVERY == 0:
             self._publish("status", self._key.signed("status", status))

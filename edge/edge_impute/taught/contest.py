@@ -32,9 +32,10 @@ class Panel(NamedTuple):
         gaps = (
             ~known & np.logical_or.accumulate(known, 1) & np.logical_or.accumulate(known[:, ::-1], 1)[:, ::-1]
         )
-        if gaps.mean() < _FEW_GAPS:
-            losses = {node: usual_losses(len(self.values), rng) for node in dict(self.names)}
-            gaps |= np.array([losses[node] for node, _ in self.names])
+        losses = {node: usual_losses(len(self.values), rng) for node in dict(self.names)}
+        gaps |= np.array([losses[node] for node, _ in self.names]) & (
+            gaps.mean(axis=1, keepdims=True) < _FEW_GAPS
+        )
         return pretend(known, gaps, rng)
 
 

@@ -36,10 +36,19 @@ class Keeper:
     def close(self) -> None:
         pass
 
-    def _look(self, kernel: TaughtKernel, lesson: Lesson) -> None:
-        if not kernel.rows and self._unfit != lesson.version and kernel.view("models")["length"].max() > 16:
+    def say_if_unused(self, kernel: TaughtKernel) -> None:
+        lesson = kernel.lesson
+        if (
+            lesson
+            and not kernel.rows
+            and self._unfit != lesson.version
+            and kernel.view("models")["length"].max() > 16
+        ):
             self._unfit = lesson.version
             self._report(f"parameters {lesson.version} fit no series yet: the names or the periods differ")
+
+    def _look(self, kernel: TaughtKernel, lesson: Lesson) -> None:
+        self.say_if_unused(kernel)
 
 
 class WatchedFile(Keeper):

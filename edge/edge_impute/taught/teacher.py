@@ -16,6 +16,7 @@ from .probation import Probation
 class Teacher:
     def __init__(self, args: Namespace, report: Callable[[str], None]) -> None:
         self._args, self._keeper = args, Keeper(report)
+        self._kernel = TaughtKernel(None, capacity=1)  # until the gateway has its own
         if args.sync and (args.params or args.method != "auto"):
             raise UserError(
                 "with --sync, the host gives the parameters and their method; drop --params and --method"
@@ -49,4 +50,5 @@ class Teacher:
         return SyncDestination(self._args, self._key, self._probation)
 
     def close(self) -> None:
+        self._keeper.say_if_unused(self._kernel)
         self._keeper.close()

@@ -76,7 +76,8 @@ def _train_the_due(store: Store, link: Link, args: argparse.Namespace) -> None:
 
     for gateway in store.gateways():
         # A time further off than `--every` is from another schedule, or a clock that has been set back.
-        if gateway.received == gateway.trained_on or 0 < gateway.due_s - time.time() <= args.every:
+        early = 0 < gateway.due_s - time.time() <= args.every
+        if early or gateway.received == gateway.trained_on or not link.has_key(gateway.name):
             continue
         try:
             outcome, lesson = retrain(store, gateway, args.method, time.time())

@@ -67,3 +67,5 @@ def run(args: argparse.Namespace) -> None:
     names = [*(f"{each.parameters.method} with these parameters" for each in lessons), "auto from cold"]
     for name, error in zip(names, found, strict=True):
         print(f"{error:6.2f}  {name}")
+    if found[0] > found[-1]:
+        report("on those readings, a gateway does better without these parameters")

@@ -21,9 +21,14 @@ from .sheets import Batch, Objects, Page, Source, as_text
 from .spelling import number_cell
 from .values import read_values
 
+GAPS = ABSENT | {"nan"}  # in lower case
+
 
 def read_table(path: str | Source, text: Collection[str] = ()) -> pd.DataFrame:
-    """Columns of numbers as floats, and the others, or those named in `text`, as text. Gaps are NaN."""
+    """Columns of numbers as floats, and the others as text. Gaps are NaN.
+
+    Those named in `text` are as written, and only their empty cells are NaN.
+    """
     source = path if isinstance(path, Source) else Source(next(iter(find_files([path]))), timeless=True)
     table = _the_table(source, verbatim=False)
     assert table.sheet
@@ -69,7 +74,8 @@ def _column(cells: Objects, table: Batch, is_text: bool) -> Any:
         if 20 * len(words) < np.isfinite(values).sum() > 0 < len(words):
             raise BadPacket("text among numbers", f"{words[0]!r}; make it a number, or empty")
     stripped = [as_text(cell).strip() for cell in cells]
-    return pd.array([np.nan if each.lower() in ABSENT | {"nan"} else each for each in stripped], object)
+    gaps = {""} if is_text else GAPS
+    return pd.array([np.nan if each.lower() in gaps else each for each in stripped], object)
 
 
 def write_table(source: Source, given: pd.DataFrame, filled: pd.DataFrame, target: Path) -> None:

@@ -31,6 +31,10 @@ class Link:
         self._broker = Broker(options.broker, options, self._on_change)
         self._heard = [(topic(self._broker.topic, "+", each), 0) for each in ("readings", "status")]
         self._noticed: set[str] = set()
+        self._signers: dict[
+            str, bytes
+        ] = {}  # by gateway: a mark of the key that its parameters went out with
+        self._runs: dict[str, list[str]] = {}  # and the last few runs that have reported under its name
         self._broker.client.on_message = lambda _client, _data, message: self._on_message(message)
         self._broker.start()
 
@@ -38,19 +42,22 @@ class Link:
         """Retained, for a gateway that is away. Without a connection, it is done on the next."""
         data = self._store.parameters(gateway, version)
         if data and not self._broker.problem:
-            message = self._key(gateway).signed("parameters", data)
+            key = self._key(gateway)
+            message, self._signers[gateway] = key.signed("parameters", data), key.signed("", b"")
             self._broker.client.publish(
                 topic(self._broker.topic, gateway, "parameters"), message, 1, retain=True
             )
+
+    def has_key(self, gateway: str) -> bool:
+        return bool(NAME.fullmatch(gateway)) and (self._keys / f"{gateway}.key").is_file()
 
     def close(self) -> None:
         self._broker.close()
 
     def _key(self, gateway: str) -> Key:
-        path = self._keys / f"{gateway}.key"
-        if not NAME.fullmatch(gateway) or not path.is_file():
+        if not self.has_key(gateway):
             raise UserError(f"there is no key for the gateway {gateway!r:.70} in {self._keys}")
-        return Key(str(path))
+        return Key(str(self._keys / f"{gateway}.key"))
 
     def _notice(self, message: str) -> None:
         if message not in self._noticed and len(self._noticed) < _MOST_NOTICES:
@@ -66,7 +73,7 @@ class Link:
         self._broker.client.subscribe(self._heard)
         try:
             for gateway in self._store.gateways():  # the broker may have lost what it retained
-                if (self._keys / f"{gateway.name}.key").is_file():
+                if self.has_key(gateway.name):
                     self.publish(gateway.name, gateway.published)
         except UserError as error:
             self._notice(str(error))
@@ -80,15 +87,28 @@ class Link:
             if content is None:
                 raise UserError(f"a message from {gateway} is refused: it is not signed with its key")
             if purpose == "status":
-                self._store.add(gateway, time.time(), [], _status(content))
+                self._take_status(gateway, key, json.loads(content))
                 return
             self._store.add(gateway, time.time(), self._readings(gateway, content))
             receipt = key.signed("receipt", payload[:SIGNATURE])
             self._broker.client.publish(topic(self._broker.topic, gateway, "receipt"), receipt)
         except UserError as error:
             self._notice(str(error))
-        except (ValueError, KeyError, TypeError, RecursionError, zlib.error):
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError, zlib.error):
             self._notice(f"a message from {gateway} is refused: it is not understood")
+
+    def _take_status(self, gateway: str, key: Key, said: dict[str, Any]) -> None:
+        runs = self._runs.setdefault(gateway, [])
+        if runs[-1:] != [run := str(said["run"])[:16]]:
+            runs[:] = [*runs[-3:], run]
+        if len(set(runs)) < len(runs):  # a run that had ended can't come back
+            said["note"] = "two gateways use this key, and their readings are mixed; make each its own"
+            self._notice(f"{gateway}: {said['note']}")
+        self._store.add(gateway, time.time(), [], _status(said))
+        if self._signers.get(gateway) != key.signed("", b""):
+            self.publish(
+                gateway, next(each.published for each in self._store.gateways() if each.name == gateway)
+            )
 
     def _readings(self, gateway: str, content: bytes) -> list[Reading]:
         """A line that a power cut has spoiled must not hold up all that come after it."""
@@ -117,8 +137,7 @@ def _reading(record: dict[str, Any]) -> Reading:
     return str(node), str(quantity), moment, exact, ("measured", "suspect").index(record["flag"]) == 1
 
 
-def _status(content: bytes) -> str:
-    said = json.loads(content)
+def _status(said: dict[str, Any]) -> str:
     version, newest = (min(int(said[each] or 0), 1 << 61) or None for each in ("version", "newest"))
     error = None if said["error"] is None else float(said["error"])
     note = "".join(filter(str.isprintable, str(said["note"])[:200]))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from edge_impute.errors import UserError
 
-from ..files.plain import read_table
+from ..files.plain import GAPS, read_table
 
 is_number = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?").fullmatch
 _MANY = 20  # different values, above which figures are no codes
@@ -22,6 +22,10 @@ def _whole(text: str) -> str:
 
 def _plain(text: str) -> str:
     return " ".join(_whole(text).casefold().replace("_", " ").split())
+
+
+def _without_gaps(text: "pd.Series[Any]") -> "pd.Series[Any]":
+    return text.mask(text.astype(str).str.lower().isin(GAPS))
 
 
 class _Every(list[str]):
@@ -50,12 +54,12 @@ class Table:
         """Numbers as numbers, except in those columns. Text is free of letter case."""
         frame = read_table(self.path, text=text)
         for name in frame.select_dtypes(exclude=float).columns:
-            frame[name] = frame[name].map(_plain, na_action="ignore").astype(object)
+            frame[name] = _without_gaps(frame[name]).map(_plain, na_action="ignore").astype(object)
         return frame
 
     def words(self, name: str) -> list[str]:
         """The cells that keep a column from being numbers."""
-        return [each for each in self.written[name].dropna() if not is_number(each)]
+        return [each for each in _without_gaps(self.written[name]).dropna() if not is_number(each)]
 
 
 class Labelled:
@@ -71,7 +75,9 @@ class Labelled:
     ) -> None:
         table, self._report = Table(path), report
         label = table.column(label)
-        known = table.written[label].dropna()
+        known = _without_gaps(table.written[label]).dropna()
+        if lacking := len(table.written) - len(known):
+            report(f"rows with no {label!r} are left out: {lacking} (a cell such as NA or ? is none)")
         self.labels = known.map(_whole).factorize(sort=True)[0]
         self.classes = known.groupby(self.labels).first().to_numpy(object)
         if not 2 <= len(self.classes) <= len(known) / 2:
@@ -79,8 +85,6 @@ class Labelled:
                 f"{label!r} has {len(self.classes)} different values in {len(known)} rows; --label needs "
                 "two classes or more, and on average two rows of each"
             )
-        if len(known) < len(table.written):
-            report(f"rows with no {label!r} are left out: {len(table.written) - len(known)}")
         if len(set(map(_plain, self.classes))) < len(self.classes):
             report(f"some classes in {label!r} differ only in letter case or spaces; they are kept apart")
 
