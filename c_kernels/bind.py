@@ -6,6 +6,15 @@ from pathlib import Path
 from cffi import FFI
 
 FOLDER = Path("c_kernels")  # setuptools wants paths relative to setup.py
+OPTIONS = [
+    "-std=c99",
+    "-O3",
+    "-fno-wrapv",
+    "-fvisibility=hidden",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-ffp-contract=off",  # fused multiply-add would make ARM and x86 round differently
+]
 
 header = (FOLDER / "edge_impute.h").read_text()
 declarations = header.split("/* cffi: begin */")[1].split("/* cffi: end */")[0]
@@ -20,14 +29,5 @@ builder.set_source(
     depends=sorted(map(str, FOLDER.glob("*.h"))),
     include_dirs=[str(FOLDER)],
     libraries=["m"],
-    # Fused multiply-add would make ARM and x86 round differently.
-    extra_compile_args=[
-        "-std=c99",
-        "-O3",
-        "-fno-wrapv",
-        "-fvisibility=hidden",
-        "-fno-math-errno",
-        "-fno-trapping-math",
-        "-ffp-contract=off",
-    ],
+    extra_compile_args=OPTIONS,
 )

@@ -9,6 +9,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define EI_HISTORY 10 /* s in the paper: samples that the history distance looks back over */
 #define EI_WINDOW 16  /* samples kept; more than s, as a neighbour may be ahead when a fill is due */
 #ifndef EI_CANDIDATES
@@ -233,5 +237,24 @@ int32_t ei_observe_row(ei_network *net, int32_t width, double period, double epo
 void ei_fill_row(ei_network *net, int32_t due, double time, double *value, uint8_t *flag, double *low,
                  double *high, const int32_t *ids, ei_estimate *estimates);
 /* cffi: end */
+
+/* On a microcontroller, the two calls below are enough. cortex-m/example.c shows them. */
+typedef struct {
+    int32_t node, quantity; /* any numbers that tell them apart; only NI uses them */
+    ei_rules rules;
+} ei_column;
+
+/* Starts series 0..width-1 of a zeroed network, on a grid. */
+void ei_begin(ei_network *net, const ei_column *columns, int32_t width, double period);
+
+/* Takes an epoch's `row`, with NaN for a lost reading, and gives each series' result in `out`. A series is
+ * filled for `longest` epochs after a reading. `epoch` rises by one a period. `scratch` has 2 x width elements.
+ * In `auto`, a series' neighbours are the EI_NEIGHBOURS nearest to it in the row. */
+void ei_step(ei_network *net, int32_t width, double epoch, double longest, const double *row, ei_estimate *out,
+             int32_t *scratch);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

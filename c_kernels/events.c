@@ -13,7 +13,7 @@ static void empty(ei_network *net, int32_t id) {
     s->readings = s->newest = s->length = 0;
     s->period = s->drift = s->mean_drift = 0;
     ei_reset_screen(&s->screen);
-    if (net->models) ei_reset_model(&net->models[id]);
+    if (EI_IS_AUTO(net)) ei_reset_model(&net->models[id]);
 }
 
 void ei_enrol(ei_network *net, int32_t id, int32_t quantity, int32_t peer) {
@@ -22,7 +22,7 @@ void ei_enrol(ei_network *net, int32_t id, int32_t quantity, int32_t peer) {
     s->quantity = quantity;
     s->next_peer = peer < 0 ? id : net->series[peer].next_peer;
     if (peer >= 0) net->series[peer].next_peer = id;
-    if (net->candidates) ei_introduce(net, id);
+    if (EI_IS_NI(net)) ei_introduce(net, id);
 }
 
 /* How far round the ring of siblings the quantity of `to` lies from that of `from`. */
@@ -47,7 +47,7 @@ void ei_retire(ei_network *net, int32_t id) {
     while (all[previous].next_sibling != id) previous = all[previous].next_sibling;
     all[previous].next_sibling = all[id].next_sibling;
     empty(net, id);
-    if (net->candidates) net->candidates[id].pending = 0;
+    if (EI_IS_NI(net)) net->candidates[id].pending = 0;
 }
 
 /* time^0.75: readings wander faster than a random walk (0.5) and slower than a trend (1). */
@@ -74,7 +74,8 @@ double ei_margin(const ei_network *net, int32_t id, double elapsed) {
 }
 
 static void add_sample(ei_network *net, int32_t id, double time, double value, int measured) {
-    if (net->candidates) {
+    if (EI_ONLY_AUTO) return; /* it has the trace, and needs no window */
+    if (EI_IS_NI(net)) {
         ei_close_sample(net, id, time);
         net->candidates[id].pending = 1;
     }
@@ -108,17 +109,17 @@ int32_t ei_observe(ei_network *net, int32_t id, double time, double value) {
         s->screen.signed_angle = value < 0 || (s->screen.signed_angle && value <= 180);
         if (s->readings) value += 360 * floor((s->measured_value - value) / 360 + 0.5);
     }
-    if (net->models && began_with_a_glitch(s)) start_afresh(net, id);
+    if (EI_IS_AUTO(net) && began_with_a_glitch(s)) start_afresh(net, id);
     int stepped;
     if (ei_screen_reading(net, id, time, value, &stepped) == EI_SUSPECT) return EI_SUSPECT;
 
-    while (s->length && !s->measured[s->newest] && s->time[s->newest] > time - s->period / 2) {
+    while (!EI_ONLY_AUTO && s->length && !s->measured[s->newest] && s->time[s->newest] > time - s->period / 2) {
         s->newest = ei_aged(s, 1);
         s->length--;
-        if (net->candidates) net->candidates[id].pending = 0;
+        if (EI_IS_NI(net)) net->candidates[id].pending = 0;
     }
     add_sample(net, id, time, value, 1);
-    if (net->models && ei_stand_in(s) == EI_FILLED) ei_model_observe(net, id, time, value, stepped);
+    if (EI_IS_AUTO(net) && ei_stand_in(s) == EI_FILLED) ei_model_observe(net, id, time, value, stepped);
     if (!s->readings)
         s->readings = 1;
     else if (time > s->measured_time)
@@ -139,9 +140,9 @@ static void take_proposals(ei_network *net, const int32_t *ids, int32_t count, d
 }
 
 void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei_estimate *out) {
-    if (net->candidates) ei_fill_ni(net, ids, count, time, out);
-    if (net->proposed) take_proposals(net, ids, count, time, out);
-    const int has_values = net->candidates || net->proposed;
+    if (EI_IS_NI(net)) ei_fill_ni(net, ids, count, time, out);
+    if (EI_IS_PROPOSED(net)) take_proposals(net, ids, count, time, out);
+    const int has_values = EI_IS_NI(net) || EI_IS_PROPOSED(net);
     for (int32_t place = 0; place < count; place++) {
         const ei_series *s = &net->series[ids[place]];
         ei_estimate *estimate = &out[place];
@@ -155,7 +156,7 @@ void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei
         const int own_way = s->screen.suspects > 1;
         const double last = own_way ? s->screen.received : s->measured_value;
         estimate->low = NAN;
-        if (own_way || !(net->models ? ei_model_fill(net, ids[place], time, estimate) : has_values))
+        if (own_way || !(EI_IS_AUTO(net) ? ei_model_fill(net, ids[place], time, estimate) : has_values))
             estimate->value = last;
         if (isnan(estimate->low)) {
             /* Where the series is likely to have got to, stretched to take in the fill. */

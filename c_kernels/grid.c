@@ -8,15 +8,10 @@ int32_t ei_observe_row(ei_network *net, int32_t width, double period, double epo
     const double time = epoch * period;
     int32_t due = 0;
     for (int32_t id = 0; id < width; id++) {
-        ei_series *s = &net->series[id];
-        const int32_t verdict = isfinite(row[id]) ? ei_observe(net, id, time, row[id]) : EI_MISSING;
+        const int32_t verdict = ei_observe_cell(net, id, epoch, time, longest, row[id]);
         flag[id] = (uint8_t)verdict;
-        value[id] = low[id] = high[id] = verdict == EI_MISSING ? (double)NAN : row[id];
-        if (verdict != EI_MISSING) s->heard = epoch;
-        if (verdict == EI_MISSING && s->readings && epoch - s->heard <= longest)
-            ids[due++] = id;
-        else if (verdict != EI_MEASURED)
-            ei_skip(net, id, time);
+        value[id] = low[id] = high[id] = verdict > EI_SUSPECT ? (double)NAN : row[id];
+        if (verdict == EI_FILLED) ids[due++] = id;
     }
     return due;
 }

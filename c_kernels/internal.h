@@ -11,6 +11,24 @@
  * values depend on, the same on every processor and in the NumPy twin. */
 #define EI_ROUNDING 1e-9
 
+/* A microcontroller's library holds one method, and must not call for the code of the others. */
+#ifndef EI_ONLY_AUTO
+#define EI_ONLY_AUTO 0
+#endif
+#ifndef EI_ONLY_NI
+#define EI_ONLY_NI 0
+#endif
+#define EI_IS_AUTO(net) (!EI_ONLY_NI && (net)->models)
+#define EI_IS_NI(net) (!EI_ONLY_AUTO && (net)->candidates)
+#define EI_IS_PROPOSED(net) (!EI_ONLY_AUTO && !EI_ONLY_NI && (net)->proposed)
+
+/* The compiler takes these for tiny, but on a Cortex-M4 each copy is a string of moves and calls. */
+#ifdef __OPTIMIZE_SIZE__
+#define EI_INLINE static __attribute__((noinline, unused))
+#else
+#define EI_INLINE static inline
+#endif
+
 /* window.c */
 void ei_push(ei_series *s, double time, double value, int measured);
 void ei_search(ei_series *s, double time);
@@ -66,12 +84,12 @@ int ei_model_fill(ei_network *net, int32_t id, double time, ei_estimate *out);
 /* events.c */
 void ei_skip(ei_network *net, int32_t id, double time);
 
-static inline double ei_max(double a, double b) { return a > b ? a : b; }
-static inline double ei_min(double a, double b) { return a < b ? a : b; }
+EI_INLINE double ei_max(double a, double b) { return a > b ? a : b; }
+EI_INLINE double ei_min(double a, double b) { return a < b ? a : b; }
 
-static inline float ei_maxf(float a, float b) { return a > b ? a : b; }
-static inline float ei_minf(float a, float b) { return a < b ? a : b; }
-static inline float ei_clip(float value, float limit) { return ei_maxf(-limit, ei_minf(limit, value)); }
+EI_INLINE float ei_maxf(float a, float b) { return a > b ? a : b; }
+EI_INLINE float ei_minf(float a, float b) { return a < b ? a : b; }
+EI_INLINE float ei_clip(float value, float limit) { return ei_maxf(-limit, ei_minf(limit, value)); }
 
 /* Innermost and fixed in length, such a loop becomes a single vector instruction, unless it has been
  * unrolled first. */
@@ -87,16 +105,29 @@ typedef float ei_scales[EI_SCALES];
 #define EI_SAMPLE(m, back) (&(m)->trace[(uint32_t)((m)->newest - (back)) % EI_TRACE])
 
 /* How many periods `time` lies before the newest sample; negative if after. */
-static inline int32_t ei_back(const ei_model *m, double time) {
+EI_INLINE int32_t ei_back(const ei_model *m, double time) {
     const double periods = ei_max(-1e6, ei_min(1e6, (m->time - time) * m->rate));
     return (int32_t)(periods + 1000000.5) - 1000000;
 }
 
 /* How far a value lies from the series' slowest mean, in units of how far it usually does. */
-static inline double ei_excursion(const ei_model *m, double value) {
+EI_INLINE double ei_excursion(const ei_model *m, double value) {
     if (!m->length || m->unit == 0) return 0;
     const ei_sample *last = EI_SAMPLE(m, 0);
     return ((value - m->origin) / m->unit - last->value + last->swing[EI_LEVEL]) / m->size[EI_LEVEL];
+}
+
+/* One cell of a grid. Returns its flag, which is EI_FILLED if it is due to be. */
+static inline int32_t ei_observe_cell(ei_network *net, int32_t id, double epoch, double time, double longest,
+                                      double value) {
+    ei_series *s = &net->series[id];
+    const int32_t verdict = isfinite(value) ? ei_observe(net, id, time, value) : EI_MISSING;
+    if (verdict != EI_MISSING)
+        s->heard = epoch;
+    else if (s->readings && epoch - s->heard <= longest)
+        return EI_FILLED;
+    if (verdict != EI_MEASURED) ei_skip(net, id, time);
+    return verdict;
 }
 
 /* Index in the window of the sample `age` before the newest. */

@@ -36,7 +36,9 @@ void ei_learn_covariance(ei_network *net, ei_model *m, int32_t back) {
     now->samples = ei_minf(now->samples + 1, MEMORY);
     const float rate = 1 / now->samples, kept = 1 - rate, each = 1 / (float)(m->count + 1);
     EI_EACH_SCALE weight[k] = rate / sqrtf(weight[k] * each + 0.1f);
+#ifndef __OPTIMIZE_SIZE__
 #pragma GCC unroll 16
+#endif
     for (int32_t a = 0; a <= EI_NEIGHBOURS; a++) {
         ei_scales weighted, *row = &now->of[EI_PAIR(a, 0)];
         EI_EACH_SCALE weighted[k] = weight[k] * swing[a][k];

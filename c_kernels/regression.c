@@ -2,8 +2,8 @@
  */
 #include "internal.h"
 
-#define MEMORY 400.0f /* examples */
-#define POOLED 5      /* times as many in the fit that has no prior, which all series share */
+#define REMEMBERED 400.0f /* examples */
+#define POOLED 5          /* times as many in the fit that has no prior, which all series share */
 
 #define ROW(a) (((a) / 4 + 1) * (2 * ((a) / 4) + (a) % 4) * 4) /* where row a of the products starts */
 
@@ -52,7 +52,7 @@ void ei_regress(ei_fit *fit, const ei_fit *prior, float prior_examples, const fl
                 float error_size) {
     float scaled[EI_FEATURES];
     const float error = fabsf(target - ei_predict(fit, feature)),
-                kept = 1 - 1 / (prior ? MEMORY : POOLED * MEMORY);
+                kept = 1 - 1 / (prior ? REMEMBERED : POOLED * REMEMBERED);
     const float weight = 1 / (error_size * ei_maxf(error, error_size));
     for (int a = 0; a < EI_FEATURES; a++) scaled[a] = weight * feature[a];
     for (int a = 0; a < EI_FEATURES; a++) fit->targets[a] = kept * fit->targets[a] + scaled[a] * target;

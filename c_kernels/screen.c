@@ -111,7 +111,7 @@ static int is_suspect(ei_network *net, int32_t id, double time, double value, do
         screen->suspects && (carries_on || fabs(stride) <= ei_max(4 * screen->largest_jump, departure / 20));
     screen->agreed = agrees ? screen->agreed + (screen->agreed < 1000) : 0;
     if (is_out_of_range(screen, value) && screen->calm < 32) return 1;
-    if (!net->models || screen->rules.traits & (EI_JUMPY | EI_ANGLE)) return 0;
+    if (!EI_IS_AUTO(net) || screen->rules.traits & (EI_JUMPY | EI_ANGLE)) return 0;
     /* A reading that comes after its own fill is there to replace it, and can't be judged by it. */
     if (!screen->suspects && net->models[id].length && ei_back(&net->models[id], time) >= 0) return 0;
     if (screen->agreed < 2 && screen->suspects < LONGEST_DOUBT && is_spike(net, id, time, value)) return 1;
@@ -165,7 +165,7 @@ int32_t ei_screen_reading(ei_network *net, int32_t id, double time, double value
         screen->suspects += screen->suspects < LONGEST_DOUBT;
         return EI_SUSPECT;
     }
-    *stepped = screen->suspects && net->models && is_leap(s, value, 2);
+    *stepped = screen->suspects && EI_IS_AUTO(net) && is_leap(s, value, 2);
     if (*stepped) {
         int32_t along;
         const int32_t close = ei_company(net, id, time, value, &along);
