@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 
-_BATCH_BYTES = 1 << 14
+BATCH_BYTES = 1 << 14
 
 
 def to_stdout(data: bytes) -> None:
@@ -13,7 +13,12 @@ def to_stdout(data: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def play(transmissions: Iterable[tuple[float, bytes]], speed: float, write: Callable[[bytes], None]) -> None:
+def play(
+    transmissions: Iterable[tuple[float, bytes]],
+    speed: float,
+    write: Callable[[bytes], None],
+    batch_bytes: int = BATCH_BYTES,
+) -> None:
     batch = bytearray()
     origin: tuple[float, float] | None = None
     for due, data in transmissions:
@@ -25,7 +30,7 @@ def play(transmissions: Iterable[tuple[float, bytes]], speed: float, write: Call
                 batch.clear()
                 time.sleep(max(send_at - time.monotonic(), 0))
         batch += data
-        if len(batch) >= _BATCH_BYTES:
+        if len(batch) >= batch_bytes:
             write(bytes(batch))
             batch.clear()
     write(bytes(batch))

@@ -17,7 +17,7 @@ _POLL_S = 0.01
 
 class PtyLink:
     def __init__(self, path: str) -> None:
-        self.greeting = b""
+        self.greeting = self._input = b""
         self.invitation = f"{path} is ready; read it with: edge-impute --port {path}"
         self._path = path
         self._master, slave = os.openpty()
@@ -50,7 +50,7 @@ class PtyLink:
         while self._events() & select.POLLHUP:
             time.sleep(_POLL_S)
         settled = time.monotonic() + _SETTLE_S
-        while not self._discard_input() and time.monotonic() < settled:
+        while not self._take_input() and time.monotonic() < settled:
             time.sleep(_POLL_S / 5)
         self._connected = True
         self.write(self.greeting)
@@ -67,7 +67,13 @@ class PtyLink:
                 with suppress(BlockingIOError):
                     rest = rest[os.write(self._master, rest) :]
             else:
-                self._discard_input()
+                self._take_input()
+
+    def read(self) -> bytes:
+        """What the reader has written since this was last called, as far as a small buffer holds it."""
+        self._take_input()
+        data, self._input = self._input, b""
+        return data
 
     def drain(self) -> None:
         """Closing the master throws away what is unread, so this waits until nothing is."""
@@ -93,10 +99,11 @@ class PtyLink:
         ready = self._poll.poll(None if wait else 0)
         return ready[0][1] if ready else 0
 
-    def _discard_input(self) -> bool:
+    def _take_input(self) -> bool:
         """Reads what the reader wrote. True if it flushed its input."""
         flushed = False
         with suppress(OSError):
             while message := os.read(self._master, 4096):
                 flushed |= bool(message[0] & termios.TIOCPKT_FLUSHREAD)
+                self._input = (self._input + message[1:])[-4096:]
         return flushed

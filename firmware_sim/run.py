@@ -11,7 +11,7 @@ from edge_impute.errors import UserError
 
 from .formats import FORMATS, Style
 from .logs import read_log
-from .player import play, to_stdout
+from .player import BATCH_BYTES, play, to_stdout
 from .pty_link import PtyLink
 from .radio import Faults, transmit
 from .score import Withheld
@@ -65,6 +65,8 @@ def _open_link(args: argparse.Namespace) -> "PtyLink | MqttLink":
 def run(args: argparse.Namespace) -> None:
     if args.no_stamps and args.format == "intel":
         raise UserError("Intel lines always have time stamps; drop --no-stamps or choose another --format")
+    if args.head and args.format != "json":
+        raise UserError("a cluster head reads JSON lines; drop --format")
     with ExitStack() as stack:
         # The link comes first, so that a gateway started at the same moment finds it.
         link = stack.enter_context(closing(_open_link(args))) if args.link else None
@@ -84,11 +86,20 @@ def run(args: argparse.Namespace) -> None:
         withheld = Withheld(file)
         faults = Faults(**{each.name: getattr(args, each.name) for each in fields(Faults)})
         transmissions = transmit(traffic, wire, faults, args.seed, withheld.add)
+        if args.head:
+            from .node.head import as_head
+
+            # Without stamps, the gateway sees periods that the speed has shortened, and so must the head.
+            pace = speed if args.no_stamps and speed < math.inf else 1.0
+            from_gateway = link.read if isinstance(link, PtyLink) else bytes
+            transmissions = stack.enter_context(
+                as_head(transmissions, traffic, args.head, pace, from_gateway)
+            )
         if link:
             report(link.invitation)
             link.greeting = wire.greeting
             link.wait_for_reader()
-            play(transmissions, speed, link.write)
+            play(transmissions, speed, link.write, 1 if args.head else BATCH_BYTES)  # a head awaits answers
             if file:
                 file.flush()
             link.drain()

@@ -29,6 +29,7 @@ def test_cffi_appears_in_one_module():
 def test_only_the_outermost_loop_sources_and_sinks_read_a_clock():
     assert importers("time") == {
         "loop.py",
+        "portable/main.py",
         "probe.py",
         "sources/serial_port.py",
         "sinks/entities.py",

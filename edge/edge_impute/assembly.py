@@ -7,6 +7,7 @@ from functools import partial
 
 from .decoders import Decoder
 from .gateway import Gateway
+from .heads import HeadLink
 from .inputs import Input
 from .kernel import METHODS
 from .loop import Loop
@@ -26,13 +27,15 @@ def new_decoder(options: Namespace, report: Report = lambda message: None) -> De
     )
 
 
-def _input(number: int, source: Source, options: Namespace, report: Report) -> Input:
+def _input(number: int, source: Source, options: Namespace, gateway: Gateway, report: Report) -> Input:
     def about_it(message: str) -> None:
         report(f"{source.name}: {message}" if len(options.sources) > 1 else message)
 
     network = options.network if options.network is not None else str(number) * (number > 1)
     names = Names(options.allow or (), options.ignore or (), options.aliases, network, report)
-    return Input(source, new_decoder(options, about_it), names, options.once, report)
+    decoder = new_decoder(options, about_it)
+    decoder.serve(HeadLink(gateway.kernel, names, source.write, about_it).hear)
+    return Input(source, decoder, names, options.once, report)
 
 
 def run(args: Namespace, report: Report) -> int:
@@ -64,7 +67,9 @@ def run(args: Namespace, report: Report) -> int:
             )
         gateway = state.load(new_gateway) if state else new_gateway()
         sources = [stack.enter_context(closing(open_source(each, report))) for each in args.sources]
-        inputs = [_input(at + 1, source, args.sources[at], report) for at, source in enumerate(sources)]
+        inputs = [
+            _input(at + 1, source, args.sources[at], gateway, report) for at, source in enumerate(sources)
+        ]
         outputs = stack.enter_context(closing(Outputs(report)))
         if args.web:
             from .web.server import WebServer

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from .kernel import Kernel
-from .records import FLAGS, Flag, Record, make_record
+from .records import FLAGS, Estimate, Flag, Record, make_record
 from .schedule.clock import Clock
 from .schedule.deadlines import Schedule, Series
 
@@ -56,6 +56,17 @@ class Filler:
         fillable = 0 < silence < math.inf and silence <= self._schedule.longest_gap_s(series)
         flag = (_HELD if series.rhythm.irregular else _FILLED) if fillable else _MISSING
         return self.fill(time, flag, [series], raw)[0]
+
+    def with_estimate(self, series: Series, record: Record, estimate: Estimate) -> Record:
+        """A fill with a cluster head's value. If that has no margin, our interval is stretched to hold it."""
+        if record.low is None or record.high is None:  # it is held or missing, and must stay so
+            return record
+        value, low, high = self._kernel.confine(series.number, estimate.value, estimate.margin or 0.0)
+        if estimate.margin is None:
+            low, high = min(low, record.low), max(high, record.high)
+        if series.bounds:
+            value, low, high = _within(series.bounds, value, low, high)
+        return record._replace(value=value, low=low, high=high)
 
     def missed_while_learning(self, series: Series) -> Iterator[Record]:
         """The neighbours have moved on since these gaps, so they get the last value."""

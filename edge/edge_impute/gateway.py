@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from .filler import Filler
 from .kernel import Kernel, Locations
 from .notices import Notices
-from .records import FLAGS, Facts, Flag, Packet, Record, make_record
+from .records import FLAGS, Estimate, Facts, Flag, Packet, Record, make_record
 from .roster import UNFILLED, Roster, SeriesSettings
 from .schedule.clock import Clock
 from .schedule.deadlines import Gap, Schedule, Series
@@ -20,6 +20,7 @@ _MEASURED, _SUSPECT, _MISSING = map(int, (Flag.MEASURED, Flag.SUSPECT, Flag.MISS
 _TIMELESS = "the file has no time stamps, so no gaps can be found; readings get today's time"
 _DISORDER = "many readings are out of order, which hides gaps; `firmware_sim replay` sorts a log"
 _CLASH = "a series gets different values under one time stamp; if two sensors share a node id, part them"
+_OTHER_PERIOD = "a cluster head fills a series at another period than its own; such fills are left out"
 
 
 class Gateway:
@@ -61,6 +62,9 @@ class Gateway:
         for packet in packets:
             known = nodes.get(packet.node, _NONE)
             first: str | None = next(iter(packet.readings))
+            if packet.estimate:
+                yield from self._adopt(known.get(first or "", _STRANGER), packet.estimate)
+                continue
             if not packet.readings.keys() <= known.keys():
                 for quantity, reading in packet.readings.items():
                     if quantity not in known and not (type(reading) is str and quantity in wordy):
@@ -171,6 +175,19 @@ class Gateway:
             if flag != _MISSING and pass_on:
                 records.append(make_record((stamp, node, quantity, reading, FLAGS[flag], None, None, None)))
         return records
+
+    def _adopt(self, series: Series, estimate: Estimate) -> Iterator[Record]:
+        """A cluster head's fill takes the place of our own, if it is for the reading that is awaited."""
+        period = series.rhythm.period
+        if not period or series.next == math.inf:
+            return
+        if not math.isclose(period, estimate.period_s, rel_tol=0.2):
+            self._notices.once(_OTHER_PERIOD)
+        elif round((series.next - series.measured) / period) == estimate.lost and math.isclose(
+            series.value, estimate.last, rel_tol=1e-5
+        ):
+            for record in self._fill(self._schedule.skipped(series, series.next + series.step)):
+                yield self._filler.with_estimate(series, record, estimate)
 
     def _go_back(self, series: Series, time: float) -> None:
         """For a reading that is late, or the first since a restart: its clock may have been set back."""

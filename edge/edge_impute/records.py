@@ -28,6 +28,16 @@ FLAGS = tuple(Flag)
 FLAG_NAMES = tuple(flag.name.lower() for flag in Flag)
 
 
+class Estimate(NamedTuple):
+    """A cluster head's fill. It has no clock to share, so it counts periods from the reading `last`."""
+
+    value: float
+    margin: float | None
+    lost: int
+    period_s: float
+    last: float
+
+
 @dataclass(slots=True)
 class Packet:
     """The readings of one node at one time."""
@@ -47,6 +57,8 @@ class Packet:
     """From a node that sends at a random moment in each period: that period's number, modulo 128."""
     units: Mapping[str, str] | None = None
     """By quantity, as far as the protocol states them."""
+    estimate: Estimate | None = None
+    """If so, the packet is no reading, and `readings` only names the quantity."""
 
 
 class Record(NamedTuple):

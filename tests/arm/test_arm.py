@@ -86,7 +86,9 @@ def test_a_raspberry_pi_gives_what_this_machine_gives(processor, native, tmp_pat
 def test_a_cortex_m_gives_what_this_machine_gives(method, library, libraries, native, tmp_path):
     theirs = [*BOARD, firmware(libraries, library, "-DLIBRARY", HERE / "vectors.c")]
     for given, first in vectors():
-        both = (results(each, tmp_path, method, given, first=first)[: given.size] for each in (theirs, native))
+        both = (
+            results(each, tmp_path, method, given, first=first)[: given.size] for each in (theirs, native)
+        )
         np.testing.assert_allclose(*both, rtol=0, atol=1e-4)
 
 

@@ -1,33 +1,33 @@
 import json
-import shutil
-import subprocess
-from pathlib import Path
+from contextlib import ExitStack, closing
+from functools import cache
 
+import numpy as np
 import pytest
 
-from helpers import ROOT, require
-
-MICROPYTHON = ROOT / "build/micropython/node_modules/@micropython/micropython-webassembly-pyscript"
+from boards import IMPORTS
+from firmware_sim.node.micropython import MicroPython, find
+from helpers import require
 
 
 @pytest.fixture
-def under_micropython():
-    """Makes an imputer from a module of `portable`, and returns what its `step` gives for each epoch."""
-    require(
-        MICROPYTHON.exists() and shutil.which("node"), "Node.js and MicroPython, which `make test` fetches"
-    )
+def python(tmp_path):
+    """MicroPython with ulab, whose flash starts as a copy of `tmp_path`. It starts at first use."""
+    require(find(), "Node.js and MicroPython, which `make test` fetches")
+    with ExitStack() as stack:
+        yield cache(lambda: stack.enter_context(closing(MicroPython(tmp_path))))
 
-    def steps(module, imputer, epochs):
-        program = (
-            "import json\nfrom edge_impute.portable.arrays import np\n"
-            f"from edge_impute.portable.{module} import *\n"
-            f"nan, inf = float('nan'), float('inf')\nimputer = {imputer}\n"
-            f"for epoch in {epochs.tolist()}:\n"
-            "    print(json.dumps(imputer.step(np.array(epoch)).tolist()))\n"
-        )
-        runner = ["node", Path(__file__).with_name("micropython.mjs"), MICROPYTHON, ROOT / "edge/edge_impute"]
-        run = subprocess.run(runner, input=program, capture_output=True, text=True)
-        assert run.returncode == 0, run.stderr[-2000:]
-        return [json.loads(line.replace("nan", "NaN")) for line in run.stdout.splitlines()]
+
+@pytest.fixture
+def under_micropython(python):
+    """Makes an imputer, and returns what its `step` gives for each epoch. It must not write to its input."""
+
+    def steps(imputer, epochs):
+        python().run(f"{IMPORTS}\nimputer = {imputer}")
+        program = "given = np.array({})\nprint(imputer.step(given).tolist())\nprint(given.tolist())"
+        lines = b"".join(python().run(program.format(epoch)) for epoch in epochs.tolist())
+        both = list(map(json.loads, lines.replace(b"nan", b"NaN").replace(b"inf", b"Infinity").splitlines()))
+        np.testing.assert_allclose(both[1::2], epochs, rtol=1e-14)
+        return np.array(both[::2])
 
     return steps

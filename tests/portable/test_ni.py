@@ -30,6 +30,6 @@ def test_ulab_gives_what_numpy_gives(under_micropython):
     epochs = hide(network(8, 60, 2)[1], 0.4).reshape(60, 2, 8)
     epochs[0] = epochs[30:36] = np.nan
     places = np.random.default_rng(0).uniform(0, 60, (8, 2))
-    theirs = under_micropython("network", f"Network(2, 8, 3, np.array({places.tolist()}))", epochs)
+    theirs = under_micropython(f"Network(2, 8, 3, np.array({places.tolist()}))", epochs)
     imputer = Network(2, 8, 3, places)
     np.testing.assert_allclose(theirs, [imputer.step(epoch) for epoch in epochs], rtol=1e-9)

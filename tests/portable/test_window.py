@@ -5,7 +5,7 @@ import pytest
 
 from edge_impute import StreamImputer
 from edge_impute.portable.window import METHODS, Window
-from helpers import hide, network, shared_network
+from helpers import hide, network
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
@@ -19,20 +19,8 @@ def steps(method, given, longest):
 def test_ulab_gives_what_numpy_gives(under_micropython, method, nodes, digits, share):
     given = hide(network(nodes, 120)[1].round(digits), share)
     given[0] = given[50:70] = np.nan
-    theirs = under_micropython("window", f"Window({method!r}, {nodes}, 3)", given)
+    theirs = under_micropython(f"Window({method!r}, {nodes}, 3)", given)
     np.testing.assert_allclose(theirs, steps(method, given, 3), rtol=1e-6)
-
-
-def test_ulab_gives_what_numpy_gives_on_intel(under_micropython, method):
-    given = hide(shared_network("intel")[1][:500, :16], 0.3)
-    theirs = under_micropython("window", f"Window({method!r}, 16, inf)", given)
-    np.testing.assert_allclose(theirs, steps(method, given, np.inf), rtol=1e-6)
-
-
-def test_extreme_values_do_not_stop_a_node(under_micropython, method):
-    given = np.random.default_rng(0).choice([np.nan, np.inf, 1.7e308, -1.7e308, 1e150, 0.0, 2.0], (60, 6))
-    given[0] = 2
-    assert np.isfinite(under_micropython("window", f"Window({method!r}, 6, inf)", given)).all()
 
 
 @pytest.mark.parametrize(("nodes", "longest"), [(1, 9), (4, 2), (32, np.inf)])

@@ -56,6 +56,10 @@ class Decoder:
         self._context.arrival_s = arrival_s
         return self._topics.feed(messages)
 
+    def serve(self, head: Callable[[bytes], list[Packet]]) -> None:
+        """Gives `head` the lines that a cluster head adds to its neighbours'."""
+        self._context.head = head
+
     def replies(self) -> bytes:
         """What the protocol wants sent back since this was last called."""
         if not self._frames or not self._frames.replies:

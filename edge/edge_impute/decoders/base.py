@@ -1,6 +1,6 @@
 """What formats have in common: those of lines, of binary frames, and of MQTT messages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,6 +41,9 @@ class Context:
     """How many lines or frames gave nothing, by cause."""
     details: dict[str, str] = field(default_factory=dict)
     """The first instance of a cause, with its cure."""
+
+    head: Callable[[bytes], list[Packet]] = lambda line: []
+    """Takes a cluster head's own lines, which mean nothing to any but a gateway."""
 
     def skip(self, cause: str, count: int = 1, detail: str = "") -> None:
         if count:

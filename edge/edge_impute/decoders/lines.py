@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ..errors import BadPacket
+from ..portable import link
 from ..records import Packet
 from .base import Context, LineFormat
 from .formats import LINE_FORMATS, TOPIC_FORMATS, new
@@ -133,6 +134,8 @@ class Lines:
             for sign, parse in self._parsers:
                 if sign in line and (packets := parse(line)) is not None:
                     return packets
+        elif raw.startswith(link.START):
+            return self._context.head(raw)
         elif "pattern" in self._names and (packets := self._try("pattern", line)) is not None:
             return packets
         if "\0" in line:

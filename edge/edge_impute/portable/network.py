@@ -1,6 +1,7 @@
-"""A whole network on a regular grid: one imputer for each quantity."""
+"""A whole network on a regular grid: one NI for each quantity."""
 
-from .gaps import Gaps
+from .arrays import np
+from .imputer import Imputer
 from .ni import NI
 
 TYPE_CHECKING = False
@@ -8,17 +9,26 @@ if TYPE_CHECKING:
     from .arrays import Array
 
 
-class Network:
-    """NI over epochs shaped (quantities, nodes). A series is filled for `longest` epochs after a reading."""
+class Network(Imputer):
+    """An epoch is shaped (quantities, nodes), or is those rows end to end."""
 
     def __init__(self, quantities: int, nodes: int, longest: float, locations: "Array | None" = None) -> None:
-        self._imputers = [NI(nodes, locations) for _ in range(quantities)]
-        self._gaps = [Gaps(nodes, longest) for _ in range(quantities)]
+        super().__init__(quantities * nodes, longest)
+        self._imputers, self._nodes = [NI(nodes, locations) for _ in range(quantities)], nodes
 
-    def step(self, epoch: "Array") -> "Array":
-        """A copy of `epoch` with its gaps filled, as far as they may be."""
-        rows = [epoch[q].copy() for q in range(len(self._imputers))]
-        filled = epoch.copy()
-        for q, (imputer, gaps) in enumerate(zip(self._imputers, self._gaps)):
-            filled[q] = imputer.step(rows[q], gaps.due(rows[q]), rows[:q] + rows[q + 1 :])
-        return filled
+    def fill(self, row: "Array", due: "list[int]") -> "Array":
+        rows, nodes = self._by_quantity(row), self._nodes
+        filled = [
+            imputer.fill(
+                rows[q], [each % nodes for each in due if each // nodes == q], rows[:q] + rows[q + 1 :]
+            )
+            for q, imputer in enumerate(self._imputers)
+        ]
+        return np.concatenate(tuple(filled))
+
+    def keep(self, row: "Array", filled: "Array") -> None:
+        for imputer, values in zip(self._imputers, self._by_quantity(filled)):
+            imputer.keep(values)
+
+    def _by_quantity(self, row: "Array") -> "list[Array]":
+        return [row[start : start + self._nodes].copy() for start in range(0, len(row), self._nodes)]

@@ -30,19 +30,22 @@ def _squared_differences(samples: "Sequence[Sample]", count: int) -> "tuple[Arra
     total, shared = np.zeros((count, count)), np.zeros((count, count))
     for values, present in samples:
         both = present.reshape((count, 1)) * present
-        difference = (values.reshape((count, 1)) - values) * both
-        total += difference * difference
         shared += both
+        both *= values.reshape((count, 1)) - values  # in place, as each such matrix is much of a node's heap
+        both *= both
+        total += both
     return total, shared
 
 
 def _similarity(total: "Array", shared: "Array", h: "float | None") -> "Array":
     """1 / (1 + h·√total / shared); 0 where nothing is shared. By default h makes the largest distance 1."""
-    distance = np.sqrt(total) / np.maximum(shared, 1.0)
+    distance = np.sqrt(total)
+    distance /= np.maximum(shared, 1.0)
     distance = distance / (np.max(distance) or 1.0) if h is None else distance * h
-    distance = distance * (distance >= ROUNDING)
-    similarity: Array = (shared > 0.0) * 1.0 / (distance + 1.0)
-    return similarity
+    distance *= distance >= ROUNDING
+    distance += 1.0
+    distance = np.minimum(shared, 1.0) / distance
+    return replace_gaps(distance, 0.0)  # after an overflow
 
 
 def greedy_order(similarity: "Array", doubt: "Array", missing: "Sequence[int]") -> "Iterator[int]":
@@ -85,6 +88,12 @@ class NI:
             self._space = _similarity(total * near, shared * near, kinds["S"])
 
     def step(self, row: "Array", due: "Sequence[int]", attributes: "Sequence[Array]" = ()) -> "Array":
+        """`fill`, and then `keep`."""
+        filled = self.fill(row, due, attributes)
+        self.keep(filled)
+        return filled
+
+    def fill(self, row: "Array", due: "Sequence[int]", attributes: "Sequence[Array]" = ()) -> "Array":
         """A copy of `row` with the series in `due` filled.
 
         `due` ascends. `attributes` are the nodes' other quantities as measured in this epoch, one array each.
@@ -96,9 +105,10 @@ class NI:
             mean = weighted_mean(present, values) if np.any(present) else np.nan
             similarity = self._space
             for kind, samples in (("T", self._history), ("A", [_sample(each) for each in attributes])):
-                if kind in self._kinds:
+                if samples and kind in self._kinds:
                     total, shared = _squared_differences(samples, self._count)
                     similarity = np.maximum(similarity, _similarity(total, shared, self._kinds[kind]))
+                    del total, shared
             graph = similarity * (similarity >= self._threshold / (1 + self._threshold * ROUNDING))
             doubt = np.ones(self._count)
             for k in range(self._count):
@@ -107,15 +117,18 @@ class NI:
             for i in self._order(graph, doubt, due):
                 fill = self._estimate(i, similarity[i] * present, graph[i] * present, values)
                 for value in (fill, self._last[i], mean):
-                    if value == value:
+                    if abs(value) < np.inf:
                         filled[i] = values[i] = value
                         present[i] = 1.0
                         break
+        return filled
+
+    def keep(self, filled: "Array") -> None:
+        values, present = _sample(filled)
         known = present == 1.0
         self._last[known] = values[known]
         self._history.append((values, present))
         del self._history[: -self._length]
-        return filled
 
     def _order(self, graph: "Array", doubt: "Array", due: "Sequence[int]") -> "Iterable[int]":
         return greedy_order(graph, doubt, due)

@@ -14,6 +14,7 @@ from .arrays import np
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
     from .arrays import Array
@@ -22,7 +23,8 @@ MAGIC, FORMAT = b"EIPR", 1
 MAX_BYTES = 128 << 20  # about 13,000 series
 MAX_HEADER = 8 << 20
 LARGEST = 1e20  # no learned number comes near it, and a product of two stays finite in float64
-_CHUNK = 256  # numbers unpacked at a time where there is no float32 array
+_CHUNK = 256  # numbers read at a time, as a node has little RAM
+_SAME_PERIOD = 0.2  # of the one that they were learned at
 
 
 class BadParameters(ValueError):
@@ -38,17 +40,33 @@ def _is_row(row: "Any", kinds: "tuple[Any, ...]") -> bool:
     return isinstance(row, list) and len(row) == len(kinds) and all(map(isinstance, row, kinds))
 
 
+def pack(version: int, method: str, series: "list[list[Any]]", arrays: "Mapping[str, Any]") -> bytes:
+    """The file. This needs NumPy."""
+    shapes = [[name, len(array), array.shape[1]] for name, array in arrays.items()]
+    header = {"version": version, "method": method, "series": series, "arrays": shapes}
+    text = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
+    text += b" " * (-len(text) % 4)  # so that the arrays are aligned
+    numbers = b"".join(array.astype("<f4").tobytes() for array in arrays.values())
+    data = MAGIC + struct.pack("<II", FORMAT, len(text)) + text + numbers
+    return data + struct.pack("<I", crc32(data))
+
+
 class Parameters:
-    """Checks the frame and the header. Each array is checked when it is asked for."""
+    """Checks the frame and the header. Each array is checked when it is asked for.
+
+    `data` is only ever sliced, so on a node it can stay in flash.
+    """
 
     def __init__(self, data: bytes) -> None:
         _require(len(data) <= MAX_BYTES, f"they are over {MAX_BYTES >> 20} MiB")
-        _require(data[:4] == MAGIC[: len(data)], "they are not edge-impute's parameters")
+        _require(data[0:4] == MAGIC[: len(data)], "they are not edge-impute's parameters")
         _require(len(data) >= 16, "they are cut short")
         file_format, length = struct.unpack("<II", data[4:12])
         _require(file_format == FORMAT, f"they are in format {file_format}, which needs a later release")
-        self.data, view = data, memoryview(data)
-        sound = crc32(view[:-4]) == struct.unpack("<I", data[-4:])[0]
+        self.data, self.checksum, end = data, 0, len(data) - 4
+        for at in range(0, end, 4 * _CHUNK):
+            self.checksum = crc32(data[at : min(at + 4 * _CHUNK, end)], self.checksum)
+        sound = self.checksum == struct.unpack("<I", data[end : end + 4])[0]
         _require(sound, "they are cut short or damaged: the checksum is wrong")
         _require(length <= MAX_HEADER, f"their header is over {MAX_HEADER >> 20} MiB")
         try:
@@ -71,6 +89,9 @@ class Parameters:
             start += 4 * rows * columns
         _require(start + 4 == len(data), "their arrays have the wrong shape for their size")
 
+    def suits(self, row: int, period_s: float) -> bool:
+        return bool(abs(period_s / self.periods[row] - 1) < _SAME_PERIOD)
+
     def array(
         self, name: str, rows: int, columns: int, least: float = -LARGEST, most: float = LARGEST
     ) -> "Array":
@@ -78,12 +99,13 @@ class Parameters:
         _require(self.shapes.get(name) == (rows, columns), f"{name} has the wrong shape, or is absent")
         start, count = self._starts[name], rows * columns
         if hasattr(np, "float32"):
-            values = np.frombuffer(self.data, "<f4", count, start)
+            values = np.frombuffer(self.data[start : start + 4 * count], "<f4")
         else:
             values = np.zeros(count)
             for at in range(0, count, _CHUNK):
                 size = min(_CHUNK, count - at)
-                values[at : at + size] = np.array(struct.unpack_from(f"<{size}f", self.data, start + 4 * at))
+                chunk = self.data[start + 4 * at : start + 4 * (at + size)]
+                values[at : at + size] = np.array(struct.unpack(f"<{size}f", chunk))
         _require(np.all(np.isfinite(values)), f"{name} holds a number that is not finite")
         _require(least <= np.min(values) and np.max(values) <= most, f"{name} holds a number out of range")
         return values.reshape((rows, columns))

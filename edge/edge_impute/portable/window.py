@@ -2,7 +2,7 @@
 
 from . import lknni, pca_mean
 from .arrays import np
-from .gaps import Gaps
+from .imputer import Imputer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,19 +16,27 @@ EPOCHS = 16  # as many as the kernel keeps
 METHODS = {"lknni": lknni.fill_newest, "pca-mean": pca_mean.fill_newest}
 
 
-class Window:
-    """One of `METHODS` on a regular grid. A series is filled for `longest` epochs after a reading."""
+class Window(Imputer):
+    """One of `METHODS` on a regular grid."""
 
     def __init__(self, method: str, count: int, longest: float) -> None:
-        self._method, self._gaps = METHODS[method], Gaps(count, longest)
+        super().__init__(count, longest)
+        self._method = METHODS[method]
         self._values, self._measured = np.full((count, EPOCHS), np.nan), np.full((count, EPOCHS), np.nan)
 
-    def step(self, row: "Array") -> "Array":
-        """A copy of `row` with its gaps filled, as far as they may be."""
-        for window in (self._values, self._measured):
-            window[:, 1:] = window[:, :-1].copy()
-            window[:, 0] = row
-        due = self._gaps.due(row)
-        for series, fill in zip(due, self._method(self._values, self._measured, due) if due else ()):
-            self._values[series, 0] = fill if abs(fill) < np.inf else self._values[series, 1]
-        return self._values[:, 0].copy()
+    def fill(self, row: "Array", due: "list[int]") -> "Array":
+        filled = row.copy()
+        for series, fill in zip(
+            due, self._method(_after(self._values, row), _after(self._measured, row), due)
+        ):
+            filled[series] = fill if abs(fill) < np.inf else self._values[series, 0]
+        return filled
+
+    def keep(self, row: "Array", filled: "Array") -> None:
+        self._values, self._measured = _after(self._values, filled), _after(self._measured, row)
+
+
+def _after(window: "Array", row: "Array") -> "Array":
+    moved = np.zeros(window.shape)
+    moved[:, 0], moved[:, 1:] = row, window[:, :-1]
+    return moved

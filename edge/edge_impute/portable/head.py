@@ -1,0 +1,154 @@
+"""A cluster head: it passes its neighbours' lines on untouched, and adds a line for each fill.
+
+Neighbours need not be aligned. Each series is filled at its own deadline, from the others' latest readings,
+and once a period all go into the imputer's history. Times are integer milliseconds, as float32 is too coarse.
+"""
+
+import json
+
+from . import link
+from .arrays import np
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+
+    from .imputer import Imputer
+    from .shelf import Shelf
+
+METHODS = ("gamma-plstm", "ni", "lknni", "pca-mean")
+
+
+class Head:
+    """`ranges` names the quantities to fill, each with the least and the most that is a true reading.
+
+    `write` sends bytes to the gateway. `max_gap_s=None` is an hour or six periods, whichever is longer.
+    """
+
+    def __init__(
+        self,
+        nodes: "Sequence[object]",
+        ranges: "Mapping[str, tuple[float, float]]",
+        period_s: float,
+        method: str,
+        write: "Callable[[bytes], object]",
+        max_gap_s: "float | None" = None,
+        path: str = "parameters.bin",
+    ) -> None:
+        if method not in METHODS:
+            raise ValueError(f"unknown method {method}; choose from " + ", ".join(METHODS))
+        self._nodes, self._quantities = [str(each) for each in nodes], sorted(ranges)
+        self._names = [(node, quantity) for quantity in self._quantities for node in self._nodes]
+        self._places = {name: series for series, name in enumerate(self._names)}
+        count = len(self._names)
+        if not (0 < count == len(self._places) and period_s >= 0.01):
+            raise ValueError("a head needs distinct nodes, a quantity, and a period of 0.01 s or more")
+        self._ranges, self._write, self._period_s = ranges, write, period_s
+        self._period, self._grace = round(period_s * 1000), round(period_s * 333)  # a gateway waits a half
+        self._longest = (max(3600, 6 * period_s) if max_gap_s is None else max_gap_s) / period_s + 1e-3
+        self._shelf: Shelf | None = None
+        self._imputer = self._new_imputer(method, path)
+        self._from_neighbours, self._from_gateway = link.Lines(), link.Lines()
+        self._now = 0
+        self._epoch_ends: int | None = None
+        self._deadlines: dict[int, int] = {}
+        self._lost, self._last = [0] * count, [np.nan] * count
+        self._fresh, self._standing = np.full(count, np.nan), np.full(count, np.nan)
+        self._ask()
+
+    def poll(self, elapsed_ms: int, from_neighbours: bytes = b"", from_gateway: bytes = b"") -> None:
+        """Takes the time since the last call, and the bytes that have come."""
+        self._now += elapsed_ms
+        while self._epoch_ends is not None:
+            time = min(
+                self._epoch_ends, min(self._deadlines.values()) if self._deadlines else self._epoch_ends
+            )
+            if time > self._now:
+                break
+            if time == self._epoch_ends:
+                self._imputer.keep(self._fresh, self._standing)
+                self._fresh[:], self._epoch_ends = np.nan, time + self._period
+                self._ask()
+            else:
+                self._fill(time)
+        for line in self._from_neighbours.feed(from_neighbours):
+            self._write(line + b"\n")
+            self._hear(line)
+        for line in self._from_gateway.feed(from_gateway):
+            try:
+                kind, *piece = link.decode(line)
+                again = kind == "piece" and self._shelf and self._shelf.take(*piece)
+            except (ValueError, TypeError, AttributeError):
+                again = True
+            if again:
+                self._ask()
+
+    def _new_imputer(self, method: str, path: str) -> "Imputer":
+        """Only the method in use is imported, as code takes heap too."""
+        if method == "ni":
+            from .network import Network
+
+            return Network(len(self._quantities), len(self._nodes), self._longest)
+        if method != "gamma-plstm":
+            from .window import Window
+
+            return Window(method, len(self._names), self._longest)
+        from .recurrent import Recurrent
+        from .shelf import Shelf
+
+        imputer = Recurrent(self._names, self._period_s, self._longest)
+        self._shelf = Shelf(path, imputer.teach, self._say)
+        return imputer
+
+    def _hear(self, line: bytes) -> None:
+        try:
+            packet = json.loads(line)
+            node = str(packet["node"])
+        except (ValueError, TypeError, KeyError, RuntimeError):
+            return  # the gateway may know better
+        for quantity, (least, most) in self._ranges.items():
+            series, value = self._places.get((node, quantity)), packet.get(quantity)
+            if series is not None and type(value) in (int, float) and least <= value <= most:
+                self._last[series] = self._fresh[series] = self._standing[series] = float(value)
+                self._lost[series], self._deadlines[series] = 0, self._now + self._period + self._grace
+                if self._epoch_ends is None:  # so that aligned nodes are in one epoch with their fills
+                    self._epoch_ends = self._now + self._period // 2
+
+    def _fill(self, time: int) -> None:
+        row, due = np.full(len(self._names), np.nan), []
+        for series, deadline in sorted(self._deadlines.items()):
+            if self._lost[series] or deadline <= time + self._grace:
+                due.append(series)
+            else:
+                row[series] = self._last[series]
+        try:
+            filled = self._imputer.fill(row, due)
+        except MemoryError:  # the readings must go on, and the gateway fills what this does not
+            filled = row
+            self._say("has too little memory to fill; list fewer nodes")
+        for series in due:
+            if self._deadlines[series] <= time + self._grace // 16:
+                self._give_up_on(series, float(filled[series]))
+
+    def _give_up_on(self, series: int, value: float) -> None:
+        self._lost[series] += 1
+        self._deadlines[series] += self._period
+        if self._lost[series] > self._longest:
+            del self._deadlines[series]
+            self._standing[series] = np.nan
+        elif value == value:
+            node, quantity = self._names[series]
+            least, most = self._ranges[quantity]
+            self._standing[series] = value = min(max(value, least), most)
+            since = self._lost[series], self._period_s, self._last[series]
+            self._write(
+                link.encode("filled", node, quantity, value, self._imputer.margins.get(series), *since)
+            )
+
+    def _ask(self) -> None:
+        if shelf := self._shelf:
+            has = shelf.checksum, shelf.coming, shelf.received
+            self._write(link.encode("wants", *has, self._nodes, self._quantities))
+
+    def _say(self, text: str) -> None:
+        self._write(link.encode("says", text))

@@ -1,0 +1,84 @@
+"""`gamma-plstm` on a regular grid, with the ring of recent epochs that it looks into."""
+
+from .arrays import np
+from .gamma import BEFORE, WIDTH, Gamma
+from .imputer import Imputer
+from .parameters import BadParameters
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from .arrays import Array
+    from .parameters import Parameters
+
+_MOST_EPOCHS = 256
+
+
+class Recurrent(Imputer):
+    """`names` are a node and a quantity each. Until it is taught of a series, it gives the last value."""
+
+    def __init__(self, names: "Sequence[tuple[str, str]]", period_s: float, longest: float) -> None:
+        super().__init__(len(names), longest)
+        self._names, self._period_s, self._newest = names, period_s, 0
+        # Each series' last reading by each epoch, and its age. One more column stands for any that is absent.
+        shape = int(min(longest + BEFORE[0] + 1, _MOST_EPOCHS)), len(names) + 1
+        self._values, self._ages = np.full(shape, np.nan), np.full(shape, np.nan)
+        self._rows: dict[int, int] = {}
+
+    def teach(self, parameters: "Parameters") -> None:
+        """Raises `BadParameters`, and then nothing has changed."""
+        if parameters.method != "gamma-plstm":
+            raise BadParameters("they are not for gamma-plstm")
+        rows = {
+            series: parameters.rows[name]
+            for series, name in enumerate(self._names)
+            if name in parameters.rows and parameters.suits(parameters.rows[name], self._period_s)
+        }
+        if not rows:
+            raise BadParameters(f"they have none of these series at a period of {self._period_s} s")
+        gamma, columns = Gamma(parameters), {row: series for series, row in rows.items()}
+        teams = {
+            series: [columns.get(each, len(self._names)) for each in gamma.team[row]]
+            for series, row in rows.items()
+        }
+        self._gamma, self._rows, self._teams = gamma, rows, teams
+
+    def fill(self, row: "Array", due: "list[int]") -> "Array":
+        now, filled, self.margins = self._after(row), row.copy(), {}
+        for series in due:
+            filled[series] = now[0][series]
+        taught = [each for each in due if each in self._rows and now[1][each] < len(self._ages)]
+        if not taught:
+            return filled
+
+        def look(back: "Array") -> "tuple[Array, Array]":
+            values, ages = np.full((len(taught), WIDTH), np.nan), np.full((len(taught), WIDTH), np.nan)
+            for place, series in enumerate(taught):
+                epochs, team = int(back[place, 0]), self._teams[series]
+                if epochs <= len(self._ages):
+                    at = (self._newest + 1 - epochs) % len(self._ages)
+                    then = (self._values[at], self._ages[at]) if epochs else now
+                    values[place], ages[place] = np.take(then[0], team), np.take(then[1], team)
+            return values, ages
+
+        changes, margins = self._gamma.fill(
+            [self._rows[each] for each in taught], np.take(now[1], taught), look
+        )
+        for series, change, margin in zip(taught, changes, margins):
+            if abs(float(filled[series]) + float(change)) + float(margin) < np.inf:
+                filled[series] += change
+                self.margins[series] = margin
+        return filled
+
+    def keep(self, row: "Array", filled: "Array") -> None:
+        now, self._newest = self._after(row), (self._newest + 1) % len(self._ages)
+        self._values[self._newest], self._ages[self._newest] = now
+
+    def _after(self, row: "Array") -> "tuple[Array, Array]":
+        """The ring's next entry."""
+        values, ages = self._values[self._newest].copy(), self._ages[self._newest] + 1.0
+        for series, value in enumerate(row):
+            if abs(value) < np.inf:
+                values[series], ages[series] = value, 0.0
+        return values, ages

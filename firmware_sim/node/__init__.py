@@ -1,0 +1,1 @@
+"""A cluster head as the base station: the node's own `main.py`, under MicroPython with ulab."""
