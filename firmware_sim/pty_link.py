@@ -69,8 +69,9 @@ class PtyLink:
             else:
                 self._take_input()
 
-    def read(self) -> bytes:
+    def read(self, within_s: float) -> bytes:
         """What the reader has written since this was last called, as far as a small buffer holds it."""
+        select.select([self._master], [], [], 0 if self._input else within_s)
         self._take_input()
         data, self._input = self._input, b""
         return data

@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> None:
 
             # Without stamps, the gateway sees periods that the speed has shortened, and so must the head.
             pace = speed if args.no_stamps and speed < math.inf else 1.0
-            from_gateway = link.read if isinstance(link, PtyLink) else bytes
+            from_gateway = link.read if isinstance(link, PtyLink) else lambda within_s: b""
             transmissions = stack.enter_context(
                 as_head(transmissions, traffic, args.head, pace, from_gateway)
             )

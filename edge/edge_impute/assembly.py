@@ -12,7 +12,7 @@ from .inputs import Input
 from .kernel import METHODS
 from .loop import Loop
 from .options import refuse_the_idle
-from .outputs import Outputs
+from .outputs import Outputs, spare_the_settings
 from .screen.names import Names
 from .sinks import open_destination
 from .sources import Source, open_source
@@ -43,6 +43,7 @@ def run(args: Namespace, report: Report) -> int:
     link = [Namespace(**vars(args) | {"out": args.sync})] if args.sync else []
     used = args.sources + args.outputs + link
     refuse_the_idle([(each, str(vars(each).get("out") or vars(each).get("mqtt"))) for each in used])
+    spare_the_settings(args)
     with ExitStack() as stack:
         locations = teacher = None
         if args.locations:

@@ -72,7 +72,7 @@ class HeadLink:
         rows = {}
         for node, quantity in names:
             for packet in self._names.apply([Packet(node, {quantity: 0.0})]):
-                if (row := parameters.rows.get((packet.node, *packet.readings))) is not None:
+                if (row := parameters.rows.get((packet.node, next(iter(packet.readings))))) is not None:
                     rows[row] = node, quantity
         return excerpt(parameters, rows) if rows else b""
 

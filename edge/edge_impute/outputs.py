@@ -8,6 +8,7 @@ import zlib
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from operator import itemgetter
 
@@ -20,7 +21,20 @@ from .sinks.spool import IN_MEMORY, Spool
 from .sources import Source
 
 _BATCH = 4096  # records; a long outage in a large network is written piece by piece
+_SETTINGS = ("config", "locations", "params", "sync_key")
 _flag = itemgetter(Record._fields.index("flag"))
+
+
+def spare_the_settings(args: Namespace) -> None:
+    """Refuses an output that is a file of settings, keys or parameters, before anything is appended to it."""
+    for options in (args, *args.sources, *args.outputs):
+        for option, path in vars(options).items():
+            if path and (option in _SETTINGS or option.endswith("_file")):
+                for output in args.outputs:
+                    with suppress(OSError):
+                        if os.path.isfile(path) and os.path.samefile(path, output.out):
+                            flag = option.replace("_", "-")
+                            raise UserError(f"{output.out} is the file of --{flag}; choose another --out")
 
 
 class Outputs:

@@ -53,6 +53,7 @@ def boot(source):
 board, main = Hardware(), {"__name__": "main"}
 """
 _POLLS = 16  # in a period, at the least
+_ANSWER_S = 1.0
 
 Transmissions = Iterator[tuple[float, bytes]]
 
@@ -84,7 +85,7 @@ def as_head(
     traffic: Traffic,
     method: str,
     pace: float,
-    from_gateway: Callable[[], bytes],
+    from_gateway: Callable[[float], bytes],
 ) -> Iterator[Transmissions]:
     """What the head prints, and when. Its clock runs `pace` times slower than the traffic's."""
 
@@ -95,7 +96,11 @@ def as_head(
             while waiting:
                 before, now = now, max(now, min(now + traffic.period_s / _POLLS, time))
                 elapsed_ms, waiting = round(now * 1000 / pace) - round(before * 1000 / pace), now < time
-                yield now, head.poll(elapsed_ms, b"" if waiting else data, from_gateway())
+                usb = from_gateway(0)
+                yield now, (output := head.poll(elapsed_ms, b"" if waiting else data, usb))
+                while usb and b'["wants",' in output:  # a transfer takes no simulated time, at any speed
+                    usb = from_gateway(_ANSWER_S)
+                    yield now, (output := head.poll(0, b"", usb))
 
     if method not in METHODS:
         raise UserError(f"a cluster head has no method {method!r}; choose from {', '.join(METHODS)}")

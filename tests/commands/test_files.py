@@ -134,6 +134,16 @@ def test_bad_options_are_named_and_the_input_is_unharmed(log, options, words):
     assert log.read_text() == LOG
 
 
+@pytest.mark.parametrize("option", ["--config", "--locations", "--params"])
+def test_a_file_of_settings_is_no_output(log, option):
+    settings = log.with_name("settings")
+    settings.write_text("# mine")
+
+    run = command("edge-impute", "--file", log, option, settings, "--out", "settings", cwd=log.parent)
+    assert f"is the file of {option}" in run.stderr.decode()
+    assert settings.read_text() == "# mine"
+
+
 def test_a_truncated_gzip_file_gives_what_it_holds_and_then_an_error(tmp_path):
     (tmp_path / "log.gz").write_bytes(gzip.compress(LOG.encode())[:-8])
     run = command("edge-impute", "--file", tmp_path / "log.gz")

@@ -6,6 +6,7 @@ Numbers are little-endian. The header holds `version`, `method`, `series` (a nod
 seconds for each) and `arrays` (a name, rows and columns for each, in the order stored).
 """
 
+import gc
 import json
 import struct
 from binascii import crc32
@@ -23,7 +24,7 @@ MAGIC, FORMAT = b"EIPR", 1
 MAX_BYTES = 128 << 20  # about 13,000 series
 MAX_HEADER = 8 << 20
 LARGEST = 1e20  # no learned number comes near it, and a product of two stays finite in float64
-_CHUNK = 256  # numbers read at a time, as a node has little RAM
+_CHUNK = 128  # numbers read at a time, as a node has little RAM
 _SAME_PERIOD = 0.2  # of the one that they were learned at
 
 
@@ -101,6 +102,7 @@ class Parameters:
         if hasattr(np, "float32"):
             values = np.frombuffer(self.data[start : start + 4 * count], "<f4")
         else:
+            gc.collect()  # or it lands among garbage, and splits the little heap that a node has
             values = np.zeros(count)
             for at in range(0, count, _CHUNK):
                 size = min(_CHUNK, count - at)
