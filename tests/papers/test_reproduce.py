@@ -49,7 +49,7 @@ def test_a_quick_run_on_the_real_data_judges_every_claim_in_the_docs(tmp_path):
 
 
 def test_it_saves_verdicts_figures_and_plots_for_each_paper(simulated):
-    run = command("edge-host", "reproduce", "--data", ".", "--quick", cwd=simulated)
+    run = command("edge-host", "reproduce", "--data", ".", "--quick", "--jobs=1", cwd=simulated)
     assert run.returncode == 0, run.stderr
     out = simulated / "reproduction"
     for paper in PAPERS:

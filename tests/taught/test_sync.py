@@ -65,10 +65,21 @@ def site(tmp_path, start):
 
 
 def test_every_reading_is_stored_once_and_parameters_arrive_whatever_is_killed(site, tmp_path):
+    network = (
+        "synth",
+        "--nodes",
+        12,
+        "--duration",
+        "15h",
+        "--loss",
+        0.1,
+        "--outages",
+        0.1,
+        "--outage",
+        "20min",
+    )
     lines = {
-        name: command(
-            "firmware_sim", "synth", "--nodes", 6, "--duration", "15h", "--loss", 0.2, "--seed", seed
-        ).stdout.splitlines(True)
+        name: command("firmware_sim", *network, "--seed", seed).stdout.splitlines(True)
         for seed, name in enumerate(["north", "south"])
     }
     companion, gateways = site.start_host("--every", "2s"), {name: site.start_gateway(name) for name in lines}
@@ -86,15 +97,15 @@ def test_every_reading_is_stored_once_and_parameters_arrive_whatever_is_killed(s
     site.broker.process.wait()
     site.broker.start()
     send(2, "north")
-    gateways["north"].wait_to_say("running parameters")
-    send(3, "north")
+    eventually(lambda: "connected" in site.host_said().rpartition("was lost")[2])
     companion.kill()
-    send(4, "north")
+    send(3, "north")
     site.start_host("--every", "2s")
     gateways["south"] = site.start_gateway("south")
-    for part in (2, 3, 4):
+    for part in (2, 3):
         send(part, "south")
-    gateways["south"].wait_to_say("running parameters")
+    eventually(lambda: all("running parameters" in each.said for each in gateways.values()), 90)
+    send(4)
 
     for name, gateway in gateways.items():
         count = 2 * len(lines[name])

@@ -102,6 +102,9 @@ def default_arrays(panels: Sequence[Panel]) -> Arrays:
         }
         part["models.unit"][part["models.unit"] < 1e-20] = 1  # it never moved
         part["models.size"] = part["models.size"].clip(1e-4)
+        # A new gateway should hold them lightly, and learn from every reading for a while.
+        part["models.readings"] = part["models.readings"].clip(0, 200)
+        part["models.covariance.samples"] = part["models.covariance.samples"].clip(0, 50)
         parts.append(part)
     return _joined(parts, [len(panel.names) for panel in panels], "models.neighbour")
 
