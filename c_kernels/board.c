@@ -31,8 +31,8 @@ void ei_begin(ei_network *net, const ei_column *columns, int32_t width, double p
     }
 }
 
-void ei_step(ei_network *net, int32_t width, double epoch, double longest, const double *row, ei_estimate *out,
-             int32_t *scratch) {
+void ei_step(ei_network *net, int32_t width, double epoch, double longest, const double *row,
+             ei_estimate *out, int32_t *scratch) {
     const double time = epoch * net->series->period;
     int32_t due = 0, *ids = scratch, *flags = scratch + width;
     for (int32_t id = 0; id < width; id++) {

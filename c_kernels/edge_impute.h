@@ -248,10 +248,10 @@ typedef struct {
 void ei_begin(ei_network *net, const ei_column *columns, int32_t width, double period);
 
 /* Takes an epoch's `row`, with NaN for a lost reading, and gives each series' result in `out`. A series is
- * filled for `longest` epochs after a reading. `epoch` rises by one a period. `scratch` has 2 x width elements.
- * In `auto`, a series' neighbours are the EI_NEIGHBOURS nearest to it in the row. */
-void ei_step(ei_network *net, int32_t width, double epoch, double longest, const double *row, ei_estimate *out,
-             int32_t *scratch);
+ * filled for `longest` epochs after a reading. `epoch` rises by one a period. `scratch` has 2 x width
+ * elements. In `auto`, a series' neighbours are the EI_NEIGHBOURS nearest to it in the row. */
+void ei_step(ei_network *net, int32_t width, double epoch, double longest, const double *row,
+             ei_estimate *out, int32_t *scratch);
 
 #ifdef __cplusplus
 }

@@ -113,7 +113,8 @@ int32_t ei_observe(ei_network *net, int32_t id, double time, double value) {
     int stepped;
     if (ei_screen_reading(net, id, time, value, &stepped) == EI_SUSPECT) return EI_SUSPECT;
 
-    while (!EI_ONLY_AUTO && s->length && !s->measured[s->newest] && s->time[s->newest] > time - s->period / 2) {
+    while (!EI_ONLY_AUTO && s->length && !s->measured[s->newest] &&
+           s->time[s->newest] > time - s->period / 2) {
         s->newest = ei_aged(s, 1);
         s->length--;
         if (EI_IS_NI(net)) net->candidates[id].pending = 0;

@@ -56,8 +56,13 @@ def eigen_of_products(rows: "Array") -> "tuple[Array, Array]":
     if STACKS:
         values, vectors = np.linalg.eigh(replace_gaps(np.matmul(rows, rows.swapaxes(-1, -2)), 0.0))
         return values[..., None, :], vectors
-    values, vectors = np.linalg.eig(replace_gaps(np.dot(rows, rows.T), 0.0))
-    return values.reshape((1, len(values))), vectors
+    products = replace_gaps(np.dot(rows, rows.T), 0.0)
+    values, vectors = np.linalg.eig(products)
+    # ulab stops at the first rotation that rounds to nothing, with half its digits. One step gives the rest.
+    left = np.dot(vectors.T, np.dot(products, vectors))
+    apart = values - values.reshape((len(values), 1))
+    turns = replace_gaps(left * apart / (apart * apart + left * left), 0.0)
+    return values.reshape((1, len(values))), vectors + np.dot(vectors, turns)
 
 
 def for_each(function: "Callable[[Array], Array]", matrices: "Sequence[Array]") -> "list[float]":

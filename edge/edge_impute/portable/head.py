@@ -60,9 +60,7 @@ class Head:
         """Takes the time since the last call, and the bytes that have come."""
         self._now += elapsed_ms
         while self._epoch_ends is not None:
-            time = min(
-                self._epoch_ends, min(self._deadlines.values()) if self._deadlines else self._epoch_ends
-            )
+            time = min(self._epoch_ends, min(self._deadlines.values(), default=self._epoch_ends))
             if time > self._now:
                 break
             if time == self._epoch_ends:
@@ -77,10 +75,9 @@ class Head:
         for line in self._from_gateway.feed(from_gateway):
             try:
                 kind, *piece = link.decode(line)
-                again = kind == "piece" and self._shelf and self._shelf.take(*piece)
-            except (ValueError, TypeError, AttributeError):
-                again = True
-            if again:
+                if kind == "piece" and self._shelf and self._shelf.take(*piece):
+                    self._ask()
+            except (ValueError, TypeError, AttributeError):  # it is damaged
                 self._ask()
 
     def _new_imputer(self, method: str, path: str) -> "Imputer":
