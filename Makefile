@@ -33,7 +33,7 @@ clean:
 
 $(INSTALLED): pyproject.toml setup.py $(wildcard c_kernels/*.[ch]) c_kernels/bind.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]' mpremote mpy-cross
+	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
 # MicroPython's own build with ulab. Without npm the test that needs it skips, except in CI.

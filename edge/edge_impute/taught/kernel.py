@@ -16,7 +16,6 @@ from .priming import Priming, forget
 from .traces import Traces
 
 METHODS = ("auto", "gamma-plstm")
-_SAME_PERIOD = 0.2  # of the one that they were learned at
 
 
 class Lesson:
@@ -120,7 +119,7 @@ class TaughtKernel(Kernel):
             self._waiting[series] = self.lesson.parameters.rows[self.names[series]]
 
     def _has_its_period(self, row: int, period_s: float) -> bool:
-        return bool(self.lesson and abs(period_s / self.lesson.parameters.periods[row] - 1) < _SAME_PERIOD)
+        return bool(self.lesson and self.lesson.parameters.suits(row, period_s))
 
     def _prime_if_due(self, series: int, period_s: float) -> bool:
         if not (

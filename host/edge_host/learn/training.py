@@ -1,8 +1,5 @@
 """From a history to a parameter file, with its error on the part that was kept back."""
 
-import json
-import struct
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_impute.errors import UserError
-from edge_impute.portable.parameters import FORMAT, LARGEST, MAGIC, BadParameters
+from edge_impute.portable.parameters import LARGEST, BadParameters, pack
 from edge_impute.taught.contest import Panel, replay
 from edge_impute.taught.kernel import Lesson
 from edge_impute.taught.priming import learned
@@ -23,17 +20,8 @@ _MEMORY = 6000  # epochs; the default method has forgotten anything older
 
 
 def packed(version: int, method: str, panels: Sequence[Panel], arrays: Mapping[str, NDArray[Any]]) -> bytes:
-    header = {
-        "version": version,
-        "method": method,
-        "series": [[*name, panel.period_s] for panel in panels for name in panel.names],
-        "arrays": [[name, *array.shape] for name, array in arrays.items()],
-    }
-    text = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
-    text += b" " * (-len(text) % 4)  # so that the arrays are aligned
-    numbers = b"".join(array.astype("<f4").tobytes() for array in arrays.values())
-    data = MAGIC + struct.pack("<II", FORMAT, len(text)) + text + numbers
-    return data + struct.pack("<I", zlib.crc32(data))
+    series = [[*name, panel.period_s] for panel in panels for name in panel.names]
+    return pack(version, method, series, arrays)
 
 
 def lesson_of(version: int, method: str, panels: Sequence[Panel], arrays: Arrays) -> Lesson:
