@@ -34,6 +34,19 @@ def test_a_fast_sensor_with_a_steady_value_loses_nothing(seed, period, stamped):
     assert run.times(Flag.MEASURED) == times
 
 
+@pytest.mark.parametrize("period", [0.1, 1, 2.02])
+@pytest.mark.parametrize("waiting", [2, 3, 20])
+@pytest.mark.parametrize("copies", [0, 1])
+def test_steady_readings_that_waited_out_a_hold_up_are_kept_but_no_more(period, waiting, copies):
+    run = Run(live=True)
+    for k in range(200):
+        for _ in range(1 + copies * (k == 100)):
+            arrival = period * (max(k, 99 + waiting) if k >= 100 else k)
+            run.send(arrival, Packet("1", {"temperature": 20.0}))
+    assert len(run.times(Flag.MEASURED)) == 200
+    assert run.gateway.repeats.count == copies
+
+
 def test_a_short_steady_log_loses_nothing():
     assert Run().replay([packet(1, t, 20.0) for t in (0, 1, 2)]).times(Flag.MEASURED) == [0, 1, 2]
 

@@ -15,15 +15,19 @@ WINDOW_S = 2.0
 _REMEMBERED = 12  # packets; an Oscilloscope frame is ten
 _SPACINGS = 8
 _CLASHES = 2
+_TOGETHER_S = 0.01  # packets this close waited in one buffer
+_FAST_S = 5.0  # the longest spacing that a hold-up is taken to have covered
 
 
 class _Stream:
-    __slots__ = ("clashes", "doubtful", "heard", "kept", "latest", "spaced", "spacings")
+    __slots__ = ("clashes", "doubles", "doubtful", "heard", "kept", "latest", "silence", "spaced", "spacings")
 
     def __init__(self, at: float, packet: Packet) -> None:
         self.kept = deque([(at, packet)], _REMEMBERED)
         self.latest = self.heard = at  # of packets kept, and of all
         self.clashes = 0
+        self.silence = 0.0  # before the last packet kept, less what a backlog has accounted for
+        self.doubles = False  # whether copies have come together with their packet
         self.spaced = at  # when a spacing was last taken
         self.spacings: deque[float] = deque(maxlen=_SPACINGS)
         self.doubtful: list[tuple[float, float, Packet]] = []  # dropped before the spacing was known
@@ -62,6 +66,8 @@ class Repeats:
                 return []
             if 0 <= at - then <= WINDOW_S and _says_the_same(packet, last):
                 if at - then < min(stream.spacings, default=math.inf) / 2:
+                    if packet.time is None and at - then < _TOGETHER_S and _claim_backlog(stream):
+                        return [packet]
                     self.count += 1
                     if len(stream.spacings) < _SPACINGS and len(stream.doubtful) < 4096:
                         stream.doubtful.append((at, spacing, packet))
@@ -73,6 +79,7 @@ class Repeats:
         if spacing >= 0.0:
             stream.spaced = at
             stream.spacings.append(spacing)
+        stream.silence = at - then
         stream.kept.append((at, packet))
         if at > stream.latest:
             stream.latest = at
@@ -98,6 +105,18 @@ class Repeats:
         stream.doubtful = [] if settled else [each for each in stream.doubtful if each[1] < least_s]
         self.count -= len(real)
         return real
+
+
+def _claim_backlog(stream: _Stream) -> bool:
+    """After a hold-up, a fast sensor's readings come together: one for each spacing of the silence."""
+    if not stream.spacings:
+        return False
+    usual = sorted(stream.spacings)[(len(stream.spacings) - 1) // 2]
+    if stream.doubles or usual > _FAST_S or stream.silence < 1.5 * usual:
+        stream.doubles = True
+        return False
+    stream.silence -= usual
+    return True
 
 
 def _says_the_same(packet: Packet, other: Packet) -> bool:
