@@ -20,6 +20,7 @@ def _within(bounds: tuple[float, float], *values: float) -> list[float]:
 class Filler:
     def __init__(self, kernel: Kernel, schedule: Schedule, clock: Clock) -> None:
         self._kernel, self._schedule, self._label = kernel, schedule, clock.label
+        self._offers: dict[int, tuple[float, Estimate]] = {}  # by series: when it was due, and a head's fill
 
     def fill(self, time: float, flag: Flag, batch: list[Series], raw: str | None = None) -> list[Record]:
         """`flag` is the most that the schedule allows; a series' kind may allow less."""
@@ -35,6 +36,8 @@ class Filler:
             node, quantity = series.node, series.quantity
             label = self._label(node, time)
             if given == _FILLED:
+                if self._offers:
+                    value, low, high = self._take_offer(series, time, value, low, high)
                 if series.bounds:
                     value, low, high = _within(series.bounds, value, low, high)
                 records.append(make_record((label, node, quantity, value, _FILLED, low, high, raw)))
@@ -57,16 +60,19 @@ class Filler:
         flag = (_HELD if series.rhythm.irregular else _FILLED) if fillable else _MISSING
         return self.fill(time, flag, [series], raw)[0]
 
-    def with_estimate(self, series: Series, record: Record, estimate: Estimate) -> Record:
-        """A fill with a cluster head's value. If that has no margin, our interval is stretched to hold it."""
-        if record.low is None or record.high is None:  # it is held or missing, and must stay so
-            return record
-        value, low, high = self._kernel.confine(series.number, estimate.value, estimate.margin or 0.0)
-        if estimate.margin is None:
-            low, high = min(low, record.low), max(high, record.high)
-        if series.bounds:
-            value, low, high = _within(series.bounds, value, low, high)
-        return record._replace(value=value, low=low, high=high)
+    def offer(self, series: Series, estimate: Estimate) -> None:
+        """A cluster head's value, in case the awaited reading is filled."""
+        self._offers[series.number] = series.next, estimate
+
+    def _take_offer(
+        self, series: Series, time: float, value: float, low: float, high: float
+    ) -> tuple[float, float, float]:
+        """If the head's value has no margin, our interval is stretched to hold it."""
+        due, estimate = self._offers.pop(series.number, (0.0, None))
+        if estimate is None or abs(time - due) > series.step / 2:
+            return value, low, high
+        value, least, most = self._kernel.confine(series.number, estimate.value, estimate.margin or 0.0)
+        return (value, min(least, low), max(most, high)) if estimate.margin is None else (value, least, most)
 
     def missed_while_learning(self, series: Series) -> Iterator[Record]:
         """The neighbours have moved on since these gaps, so they get the last value."""

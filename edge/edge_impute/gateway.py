@@ -177,17 +177,21 @@ class Gateway:
         return records
 
     def _adopt(self, series: Series, estimate: Estimate) -> Iterator[Record]:
-        """A cluster head's fill takes the place of our own, if it is for the reading that is awaited."""
+        """A cluster head's fill takes the place of our own, if it is for the reading that is awaited.
+
+        It waits for our deadline, as the reading may yet come. One that is only the last value adds nothing.
+        """
         period = series.rhythm.period
         if not period or series.next == math.inf:
             return
         if not math.isclose(period, estimate.period_s, rel_tol=0.2):
             self._notices.once(_OTHER_PERIOD)
-        elif round((series.next - series.measured) / period) == estimate.lost and math.isclose(
-            series.value, estimate.last, rel_tol=1e-5
-        ):
-            for record in self._fill(self._schedule.skipped(series, series.next + series.step)):
-                yield self._filler.with_estimate(series, record, estimate)
+        elif math.isclose(series.value, estimate.last, rel_tol=1e-5):
+            if round((series.next - series.measured) / period) == estimate.lost - 1 > 0:  # ours is overdue
+                yield from self._fill(self._schedule.skipped(series, series.next + series.step))
+            awaited = series.next < math.inf and round((series.next - series.measured) / period)
+            if awaited == estimate.lost and (estimate.margin is not None or estimate.value != estimate.last):
+                self._filler.offer(series, estimate)
 
     def _go_back(self, series: Series, time: float) -> None:
         """For a reading that is late, or the first since a restart: its clock may have been set back."""

@@ -4,6 +4,7 @@ import json
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from boards import parameter_file, under_numpy
@@ -75,11 +76,38 @@ def test_readings_pass_untouched_and_fills_arrive_as_the_heads_fills(python, tmp
     expected = under_numpy(imputer.get(method, f"Window({method!r}, 5, 60)"), given)
     records = Gateway(period_s=60).read(output)
     assert len(records) == given.size
+    last = pd.DataFrame(given).ffill().to_numpy()
     for each in records:
         at = round((each.time - T0) / 60), int(each.node)
-        assert each.value == pytest.approx(expected[at], abs=1e-6)
+        if each.flag != Flag.FILLED or expected[at] != last[at]:
+            assert each.value == pytest.approx(expected[at], abs=1e-6)
         assert (each.flag == Flag.FILLED) == np.isnan(given[at])
         assert each.flag != Flag.FILLED or each.low <= each.value <= each.high
+
+
+def test_a_head_without_parameters_leaves_the_fills_to_the_gateway(python):
+    given = hide(TRUTH, 0.3)
+    given[0] = given[-1] = TRUTH[0]
+    output = hear(boot(python), given)
+    assert own(output, "filled")
+    alone = Gateway(period_s=60).read(b"".join(lines_of(k, row) for k, row in enumerate(given)))
+    assert sorted(Gateway(period_s=60).read(output)) == sorted(alone)
+
+
+def test_a_reading_that_comes_after_the_heads_fill_but_in_time_gets_one_row():
+    output = []
+    head, gateway = (
+        Head(range(5), {"q0": (0, 99)}, 60, "lknni", output.append),
+        Gateway(live=True, period_s=60),
+    )
+    for t in range(60 * 30 + 1):
+        row = [(n, TRUTH[t // 60, n]) for n in range(5) if t % 60 == (25 if (t // 60, n) == (20, 2) else 0)]
+        head.poll(1000, b"".join(b'{"node": %d, "q0": %f}\n' % each for each in row))
+        if t == 60 * 20 + 20:
+            assert len(own(b"".join(output), "filled")) == 1
+        gateway.send(t, *gateway.decoder.feed(b"".join(output)))
+        output.clear()
+    assert [each.flag for each in gateway.records] == [Flag.MEASURED] * 5 * 31
 
 
 def test_no_damage_makes_a_reading_of_a_fill():
