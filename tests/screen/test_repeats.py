@@ -39,12 +39,20 @@ def test_a_fast_sensor_with_a_steady_value_loses_nothing(seed, period, stamped):
 @pytest.mark.parametrize("copies", [0, 1])
 def test_steady_readings_that_waited_out_a_hold_up_are_kept_but_no_more(period, waiting, copies):
     run = Run(live=True)
-    for k in range(200):
-        for _ in range(1 + copies * (k == 100)):
-            arrival = period * (max(k, 99 + waiting) if k >= 100 else k)
+    for k in range(400):
+        for _ in range(1 + copies * (k == 300)):
+            arrival = period * (max(k, 299 + waiting) if k >= 300 else k)
             run.send(arrival, Packet("1", {"temperature": 20.0}))
-    assert len(run.times(Flag.MEASURED)) == 200
+    assert len(run.times(Flag.MEASURED)) == 400
     assert run.gateway.repeats.count == copies
+
+
+def test_a_pause_in_a_replay_at_full_speed_excuses_no_copy():
+    run = Run(live=True)
+    for k in range(20):
+        run.send(k / 1000, Packet("1", {"temperature": float(k)}))
+    run.send(0.1, *[Packet("1", {"temperature": 20.0})] * 2)
+    assert run.gateway.repeats.count == 1
 
 
 def test_a_short_steady_log_loses_nothing():

@@ -112,7 +112,8 @@ def _claim_backlog(stream: _Stream) -> bool:
     if not stream.spacings:
         return False
     usual = sorted(stream.spacings)[(len(stream.spacings) - 1) // 2]
-    if stream.doubles or usual > _FAST_S or stream.silence < 1.5 * usual:
+    known = len(stream.spacings) == _SPACINGS and 5 * _TOGETHER_S <= usual <= _FAST_S
+    if stream.doubles or not known or stream.silence < 1.5 * usual:
         stream.doubles = True
         return False
     stream.silence -= usual
