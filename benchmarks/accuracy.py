@@ -1,7 +1,5 @@
 """`auto` against its peers on real networks, in error and in CPU time, all in one run."""
 
-import subprocess
-import sys
 import time
 import warnings
 
@@ -9,7 +7,7 @@ import numpy as np
 
 from edge_impute import StreamImputer
 
-from .common import SHARED, fastest, lose_packets, show, simulated
+from .common import SHARED, fastest, lose_packets, open_harness, score, show, simulated
 
 
 def timed(work, *args):
@@ -75,9 +73,8 @@ def main():
     if not (SHARED / "bench").exists():
         print("skipped: needs ../shared/bench")
         return
-    subprocess.run([sys.executable, "-B", SHARED / "bench/score.py", "stream"], check=True)
-    sys.dont_write_bytecode = True
-    sys.path.append(str(SHARED / "bench"))
+    score("stream")
+    open_harness()
     from cases import cases
     from peers import PEERS
 

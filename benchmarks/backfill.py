@@ -14,7 +14,7 @@ import pandas as pd
 import edge_host
 
 from .accuracy import suite, timed
-from .common import BIN, SHARED, show
+from .common import BIN, SHARED, open_harness, score, show
 
 PEAK = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
@@ -67,9 +67,8 @@ def measure(series, epochs, ending="csv", long=False, options=()):
 
 
 def accuracy():
-    subprocess.run([sys.executable, "-B", SHARED / "bench/score.py", "backfill"], check=True)
-    sys.dont_write_bytecode = True
-    sys.path.append(str(SHARED / "bench"))
+    score("backfill")
+    open_harness()
     from cases import cases
     from peers import PEERS
 

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -10,6 +11,16 @@ BIN = Path(sys.executable).parent
 
 def show(label, figure, target=""):
     print(f"{label:72}{figure:>16}  {target}", flush=True)
+
+
+def open_harness():
+    """Lets its `cases` and `peers` be imported, without writing to its folder."""
+    sys.dont_write_bytecode = True
+    sys.path.append(str(SHARED / "bench"))
+
+
+def score(*arguments):
+    subprocess.run([sys.executable, "-B", SHARED / "bench/score.py", *arguments], check=True)
 
 
 def fastest(work, repeats=3):

@@ -1,7 +1,6 @@
 """What a host's parameters are worth on real networks: γ-PLSTM in both forms, and a new gateway's start."""
 
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from edge_host.learn.original import Original
 from edge_impute import StreamImputer
 
-from .common import BIN, SHARED, show
+from .common import BIN, SHARED, open_harness, score, show
 
 STARTS, FIRST_EPOCHS = (0.3, 0.4, 0.5, 0.6, 0.7), 200
 
@@ -65,8 +64,7 @@ def main():
     if not (SHARED / "bench").exists():
         print("skipped: needs ../shared/bench")
         return
-    sys.dont_write_bytecode = True
-    sys.path.append(str(SHARED / "bench"))
+    open_harness()
     from cases import cases
 
     with tempfile.TemporaryDirectory() as folder:
@@ -78,5 +76,4 @@ def main():
         ratios = {case.name: head_start(case, folder) for case in cases() if "dense" not in case.name}
         for name, each in (ratios | {"all": sum(ratios.values(), [])}).items():  # noqa: RUF017
             show(f"  {name}", f"{np.exp(np.log(each).mean()):.2f}")
-    command = [sys.executable, "-B", SHARED / "bench/score.py", "backfill", "--method", "gamma-plstm"]
-    subprocess.run([*command, "--only", "outages"], check=True)
+    score("backfill", "--method", "gamma-plstm", "--only", "outages")
