@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from . import snapshot
+from .drafts import replacing
 from .errors import UserError
 from .gateway import Gateway
 
@@ -70,14 +71,10 @@ class StateFolder:
         """A failure is reported, and leaves the earlier state as it was."""
         draft = self._file.with_suffix(".new")
         try:
-            with draft.open("wb") as file:
-                with zipfile.ZipFile(file, "w") as archive:
-                    for name, array in snapshot.take(gateway):
-                        with archive.open(f"{name}.npy", "w") as member:
-                            np.save(member, array, allow_pickle=False)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._file)
+            with replacing(self._file, draft) as file, zipfile.ZipFile(file, "w") as archive:
+                for name, array in snapshot.take(gateway):
+                    with archive.open(f"{name}.npy", "w") as member:
+                        np.save(member, array, allow_pickle=False)
             os.fsync(self._folder)
         except OSError as error:
             self._report(f"cannot save {self._file}: {error.strerror}")

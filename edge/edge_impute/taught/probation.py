@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from statistics import median_low
 
 import numpy as np
 
+from ..drafts import replacing
 from ..portable.parameters import BadParameters
 from .contest import Panel, errors
 from .keeper import Keeper
@@ -129,8 +129,5 @@ class Probation(Keeper):
                     path.unlink()
 
     def _write(self, name: str, data: bytes) -> None:
-        with (draft := self._folder / "draft").open("wb") as file:
+        with replacing(self._folder / name, self._folder / "draft") as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._folder / name)
