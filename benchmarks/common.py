@@ -1,3 +1,5 @@
+import os
+import socket
 import subprocess
 import sys
 import time
@@ -5,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-SHARED = Path(__file__).parent.parent.parent / "shared"
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
 BIN = Path(sys.executable).parent
 
 
@@ -31,6 +34,16 @@ def fastest(work, repeats=3):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def resident_mb(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def simulated(nodes, epochs, period_s=60):

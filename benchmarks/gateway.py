@@ -12,7 +12,7 @@ from pathlib import Path
 
 from firmware_sim.pty_link import PtyLink
 
-from .common import BIN, fastest, show
+from .common import BIN, fastest, resident_mb, show
 
 METHODS = ("auto", "ni")
 quietly = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -65,10 +65,6 @@ def throughput(folder):
             f"{METHODS[0]}, {name} lines: readings/s",
             f"{200_000 / fastest(partial(from_file, log, METHODS[0])):,.0f}",
         )
-
-
-def resident_mb(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def cpu_s(pid):

@@ -12,15 +12,10 @@ from urllib.request import ProxyHandler, build_opener
 
 from paho.mqtt.client import CallbackAPIVersion, Client
 
+from benchmarks.common import free_port
 from helpers import eventually, require
 
 fetch = build_opener(ProxyHandler({})).open
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def is_listening(port):

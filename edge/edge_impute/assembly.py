@@ -87,7 +87,7 @@ def run(args: Namespace, report: Report) -> int:
             return staying
 
         tend = teacher.tend if teacher else None
-        well = Loop(inputs, gateway, outputs, lambda: not state or state.save(gateway), tend).run(stay)
+        well = Loop(inputs, gateway, outputs, state, tend).run(stay)
         if outputs.written or well:
             report(summary(gateway, inputs, outputs.written))
         return int(not well)

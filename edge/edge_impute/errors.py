@@ -1,4 +1,9 @@
-"""The two ways that input can be wrong."""
+"""The two ways that input can be wrong, and the ways that a disk can."""
+
+import errno
+
+DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO
+"""No mistake in a path causes these, and they may pass."""
 
 
 class UserError(Exception):

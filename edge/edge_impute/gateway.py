@@ -122,6 +122,10 @@ class Gateway:
         rhythm = series.rhythm
         return Facts(unit, rhythm.period, rhythm.irregular, self._schedule.longest_gap_s(series), kind)
 
+    def silence_s(self, series: Series) -> float:
+        """How long before the last packet a series was heard. Until the first, `heard` counts from zero."""
+        return max((self._heard if self._heard > -math.inf else 0.0) - series.heard, 0.0)
+
     def _set_time(self, monotonic_s: float, wall_s: float) -> None:
         self._monotonic_s, self._wall_s = monotonic_s, wall_s
         self.clock.tick(monotonic_s, wall_s)
@@ -234,9 +238,11 @@ class Gateway:
         if self._next_sweep == -math.inf:
             self.roster.stop_filling_the_unwanted()
             for series in self.roster:
+                series.heard += self.clock.now
                 self._schedule.take_up(series, time)
+            self._heard = self.clock.now
         self._next_sweep = self.clock.now + _SWEEP_EVERY_S
-        for series in self.roster.retire_the_dead(self._heard if self._heard > -math.inf else time):
+        for series in self.roster.retire_the_dead(self._heard):
             self.repeats.forget(series.node, series.quantity)
             if series.node not in self.roster.nodes:
                 self.clock.forget(series.node)

@@ -9,15 +9,19 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from .gateway import Gateway
 from .inputs import Input
 from .outputs import Outputs
 from .sources import Disconnected
 
+if TYPE_CHECKING:
+    from .state import StateFolder
+
 _QUIET_S = 0.005  # a pause this long shows that no backlog is waiting
 _LONGEST_SLEEP_S, _TEND_EVERY_S = 60.0, 1.0
-_FIRST_SAVE_S, _LONGEST_UNSAVED_S = 600.0, 6 * 3600.0  # often while young, then sparing the SD card
+_FIRST_SAVE_S, _LONGEST_UNSAVED_S = 1.0, 6 * 3600.0  # often while young, then sparing the SD card
 _LAST_DELIVERY_S = 5.0  # after a signal; what a server has not taken by then stays in its spool
 _PACKETS = 512  # of logs, at a time
 
@@ -51,23 +55,20 @@ def _any_ready(descriptors: Sequence[int], within_s: float | None = 0) -> bool:
 
 
 class Loop:
-    """`save` keeps the gateway's state, and says whether it could.
-
-    `tend` has a turn between any two reads, and says whether it wants the next one soon.
-    """
+    """`tend` has a turn between any two reads, and says whether it wants the next one soon."""
 
     def __init__(
         self,
         inputs: Sequence[Input],
         gateway: Gateway,
         outputs: Outputs,
-        save: Callable[[], bool] = lambda: True,
+        state: "StateFolder | None" = None,
         tend: Callable[[], bool] | None = None,
     ) -> None:
         self._tend = tend
-        self._inputs, self._gateway, self._outputs, self._save = inputs, gateway, outputs, save
+        self._inputs, self._gateway, self._outputs, self._state = inputs, gateway, outputs, state
         self._start, self._wall_start = time.monotonic(), time.time()
-        self._save_at, self._give_up_at = _FIRST_SAVE_S, math.inf
+        self._save_from, self._save_at, self._give_up_at = _FIRST_SAVE_S, math.inf, math.inf
 
     def run(self, after_the_end: Callable[[], bool] = lambda: False) -> bool:
         """Until the input ends, a signal comes or no output is left. True if all went well.
@@ -81,7 +82,7 @@ class Loop:
                 ended = self._replay(stops) and self._pump(stops)
             finally:
                 outputs.write(gateway.finish(ended))
-            saved = not outputs.written or self._save()
+            saved = not outputs.written or not self._state or self._state.save(gateway)
             if ended and outputs.written and after_the_end():
                 _any_ready(stops, None)
             delivered = outputs.close(lambda: self._is_out_of_time(stop))
@@ -104,6 +105,9 @@ class Loop:
             self._outputs.write(self._gateway.receive(batch, 0.0, self._wall_start))
             while self._tend and self._tend():
                 pass
+            if self._state:
+                self._save_at = self._save_from
+                self._save_if_due(self._state)
             if _any_ready(stops):
                 return False
         return True
@@ -114,7 +118,9 @@ class Loop:
         gateway.live = bool(inputs)
         while inputs:
             due_at = min(map(Input.due_at, inputs))
-            sleep_s = min(gateway.patience_s(), due_at - self._clocks()[0], _LONGEST_SLEEP_S)
+            sleep_s = min(
+                gateway.patience_s(), min(due_at, self._save_at) - self._clocks()[0], _LONGEST_SLEEP_S
+            )
             if self._tend:
                 sleep_s = min(sleep_s, 0 if self._tend() else _TEND_EVERY_S)
             waiting = {port: each for each in inputs if (port := each.source.fileno()) is not None}
@@ -133,6 +139,8 @@ class Loop:
                     each.tend(self._clocks()[0])
             if inputs and not busy:
                 self._outputs.write(gateway.wait(*self._clocks()))
+            if self._state:
+                self._save_if_due(self._state)
         return True
 
     def _read(self, source: Input, inputs: list[Input]) -> None:
@@ -148,6 +156,13 @@ class Loop:
             inputs.remove(source)
             packets = source.finish(ended=True)
         self._outputs.write(self._gateway.receive(packets, monotonic_s, wall_s))
-        if packets and monotonic_s >= self._save_at:
-            self._save()
-            self._save_at = monotonic_s + min(monotonic_s, _LONGEST_UNSAVED_S)
+        if packets and self._state:
+            self._save_at = self._save_from
+
+    def _save_if_due(self, state: "StateFolder") -> None:
+        """Only after new packets, and at intervals that double, so that a kill undoes at most half a run."""
+        if (now := self._clocks()[0]) >= self._save_at:
+            if state.start_saving(self._gateway):
+                self._save_from, self._save_at = now + min(now, _LONGEST_UNSAVED_S), math.inf
+            else:
+                self._save_from = self._save_at = now + _FIRST_SAVE_S

@@ -74,6 +74,11 @@ class Roster:
         self.size += 1
         return series
 
+    def worth_keeping(self) -> list[Series]:
+        """For a later run: those in the kernel, unless they were only heard in passing."""
+        lasting = (known.values() for known in self.nodes.values() if not _is_passer_by(known.values()))
+        return [series for known in lasting for series in known if series.number != UNFILLED]
+
     def stop_filling_the_unwanted(self) -> None:
         """Those that an earlier run filled, under other settings."""
         for series in self:
@@ -115,5 +120,6 @@ def _is_passer_by(node: Iterable[Series]) -> bool:
     """All that was heard of it came within minutes, as from the tyres of a car."""
     rhythms = [series.rhythm for series in node if series.rhythm.times or series.rhythm.period]
     return bool(rhythms) and all(
-        not each.period and each.times[-1] - each.times[0] < _PASSING_S for each in rhythms
+        not (each.period or each.irregular) and each.times[-1] - each.times[0] < _PASSING_S
+        for each in rhythms
     )

@@ -1,17 +1,21 @@
 """What a gateway has learned, as named arrays, and back. The names and shapes are the stored format."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .gateway import Gateway
+from .kernel import Kernel
 from .portable import window
 from .roster import MAX_SERIES, UNFILLED
 
-VERSION = 1
+VERSION = 2
 Arrays = Mapping[str, NDArray[Any]]
+Taken = Iterator[tuple[str, NDArray[Any]]]
 
 # Of a series in the kernel, the links are rebuilt and the rules come from its name. The short window is kept
 # only for the methods that have nothing else.
@@ -19,6 +23,7 @@ _KEPT = ("readings", "measured_time", "measured_value", "drift", "mean_drift", "
 _WINDOW = ("newest", "length", "time", "value", "measured")
 _TIMES = ("measured", "next", "series.measured_time", "series.time", "models.time", "models.chosen")
 _UNBOUNDED = (*_TIMES, "value", "series.value", "series.measured_value", "series.screen.")
+_RHYTHM = ("period", "pace", "jitter", "silence")
 _SCHEDULED = ("value", "measured", "next")
 
 
@@ -26,62 +31,84 @@ class Damaged(ValueError):
     """The arrays are not what `take` makes."""
 
 
-def _leaves(
-    prefix: str, records: NDArray[Any], only: tuple[str, ...] = ()
-) -> Iterator[tuple[str, NDArray[Any]]]:
+class TooNew(Exception):
+    """The arrays are of a later release."""
+
+
+def _leaves(prefix: str, records: NDArray[Any], only: tuple[str, ...] = ()) -> Taken:
     for name in only or records.dtype.names or ():
         if name != "rules":
             part, path = records[name], f"{prefix}.{name}"
             yield from _leaves(path, part) if part.dtype.names else [(path, part)]
 
 
-def _kernel_arrays(gateway: Gateway) -> Iterator[tuple[str, NDArray[Any]]]:
-    kernel = gateway.kernel
-    yield from _leaves("series", kernel.view("series"), _KEPT + _WINDOW * (kernel.method in window.METHODS))
-    for part in ("models", "pool") if kernel.method == "auto" else ():
-        yield from _leaves(part, kernel.view(part))
+def _kernel_arrays(kernel: Kernel, copy: bool = False) -> Taken:
+    fields = {"series": _KEPT + _WINDOW * (kernel.method in window.METHODS)}
+    fields |= {"models": (), "pool": ()} if kernel.method == "auto" else {}
+    parts = {part: kernel.view(part) for part in fields}
+    if copy:  # as bytes, which is several times faster than field by field
+        parts = {part: each.view(np.uint8).copy().view(each.dtype) for part, each in parts.items()}
+    return (leaf for part, each in parts.items() for leaf in _leaves(part, each, fields[part]))
 
 
-def take(gateway: Gateway) -> Iterator[tuple[str, NDArray[Any]]]:
-    """One array at a time, so that no second copy of the whole is held. Times are the nodes' own."""
-    kept = [each for each in gateway.roster if each.number != UNFILLED]
-    numbers = np.array([each.number for each in kept], np.intp)
+def take(gateway: Gateway) -> Taken:
+    """As the gateway is now; the arrays may be fetched later, in another thread. Times are the nodes' own."""
+    kept = gateway.roster.worth_keeping()
     offsets = np.array([gateway.clock.offset(each.node) for each in kept])
-    yield "version", np.array(VERSION)
-    yield "node", np.array([each.node for each in kept], str)
-    yield "quantity", np.array([each.quantity for each in kept], str)
-    yield "period", np.array([each.rhythm.period for each in kept], float)
-    yield "jitter", np.array([each.rhythm.jitter for each in kept], float)
+    arrays = {
+        "version": np.array(VERSION),
+        "node": np.array([each.node for each in kept], str),
+        "quantity": np.array([each.quantity for each in kept], str),
+        "period": np.array([each.rhythm.period for each in kept], float),
+        "jitter": np.array([each.rhythm.jitter for each in kept], float),
+        "silence": np.array([gateway.silence_s(each) for each in kept], float),
+        "pace": np.array([each.rhythm.pace_s() for each in kept], float),
+    }
     for name in _SCHEDULED:
-        yield name, np.array([getattr(each, name) for each in kept], float) - offsets * (name in _TIMES)
-    for name, array in _kernel_arrays(gateway):
+        arrays[name] = np.array([getattr(each, name) for each in kept], float) - offsets * (name in _TIMES)
+    numbers = np.array([each.number for each in kept], np.intp)
+    return chain(arrays.items(), _rows(_kernel_arrays(gateway.kernel, copy=True), numbers, offsets))
+
+
+def _rows(arrays: Taken, numbers: NDArray[np.intp], offsets: NDArray[np.float64]) -> Taken:
+    for name, array in arrays:
         rows = array if name.startswith("pool") else array[numbers]
-        if name == "models.neighbour":  # a retired one becomes the series itself, which `restore` drops
+        if (
+            name == "models.neighbour"
+        ):  # one that is not kept becomes the series itself, which `restore` drops
             place = np.full(len(array), -1, np.int32)
-            place[numbers] = np.arange(len(kept))
+            place[numbers] = np.arange(len(numbers))
             rows = np.where(place[rows] < 0, place[numbers, None], place[rows])
         yield name, (rows.T - offsets).T if name in _TIMES else rows
 
 
 def restore(gateway: Gateway, arrays: Arrays) -> None:
     """Into a gateway that has had no packet. After `Damaged`, that gateway must not be used."""
+    if (version := int(arrays["version"])) > VERSION:
+        raise TooNew
     nodes = _checked(arrays, "node", None, "U")
     count = len(nodes)
-    names = list(zip(nodes.tolist(), _checked(arrays, "quantity", (count,), "U").tolist(), strict=True))
-    if count > MAX_SERIES or len(set(names)) < count:
+    if count > MAX_SERIES:
         raise Damaged("series")
-    columns = [_checked(arrays, name, (count,), "f").tolist() for name in ("period", "jitter", *_SCHEDULED)]
-    for (node, quantity), period, jitter, value, measured, due in zip(names, *columns, strict=True):
-        if not (period == 0 or 1e-4 < period < 1e9):
+    names = list(zip(nodes.tolist(), _checked(arrays, "quantity", (count,), "U").tolist(), strict=True))
+    if len(set(names)) < count:
+        raise Damaged("series")
+    if version < 2:
+        arrays = ChainMap(dict.fromkeys(("silence", "pace"), np.zeros(count)), arrays)  # type: ignore[arg-type]
+    columns = [_checked(arrays, name, (count,), "f").tolist() for name in (*_RHYTHM, *_SCHEDULED)]
+    for (node, quantity), period, pace, jitter, silence, *scheduled in zip(names, *columns, strict=True):
+        if not all(each == 0 or 1e-4 < each < 1e9 for each in (period, pace)) or min(jitter, silence) < 0:
             raise Damaged("period")
         added = gateway.roster.add(node, quantity, period)
-        added.rhythm.jitter, added.value, added.measured, added.next = jitter, value, measured, due
+        added.rhythm.resume(jitter, pace)
+        added.heard = -silence
+        added.value, added.measured, added.next = scheduled
     numbers = np.array([gateway.roster.nodes[node][quantity].number for node, quantity in names], np.intp)
     if not count:
         return
     if (numbers == UNFILLED).any():
         raise Damaged("quantity")
-    for name, target in _kernel_arrays(gateway):
+    for name, target in _kernel_arrays(gateway.kernel):
         target[...] = _checked(arrays, name, target.shape, target.dtype.kind)
     series = gateway.kernel.view("series")
     if max(series["newest"].max() + 1, series["length"].max()) > series["time"].shape[1]:

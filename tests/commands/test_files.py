@@ -49,7 +49,7 @@ def test_jsonl_holds_what_csv_holds(log, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("before", "seam"), [("", HEADER), (HEADER + "x\n", ""), (HEADER + "2026-03", "\n"), ("mine\n", HEADER)]
+    ("before", "seam"), [("", HEADER), (HEADER + "x\n", ""), ("mine\n", HEADER), ("mine", "\n" + HEADER)]
 )
 def test_an_existing_file_is_appended_to(log, tmp_path, before, seam):
     out = tmp_path / "out.csv"

@@ -4,17 +4,24 @@ import json
 import os
 import random
 import subprocess
-import sys
+import threading
 from contextlib import closing
+from itertools import accumulate
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from edge_impute import Flag, snapshot
+from edge_impute import Flag, loop, snapshot
+from edge_impute.decoders import Decoder
 from edge_impute.gateway import Gateway
+from edge_impute.inputs import Input
 from edge_impute.kernel import METHODS
+from edge_impute.outputs import Outputs
+from edge_impute.screen.names import Names
+from edge_impute.sources.file import FileSource
 from edge_impute.state import StateFolder
-from helpers import Run, as_packets, as_result, command, eventually, hide, network, rows
+from helpers import T0, Run, as_packets, as_result, command, eventually, hide, network, packet, rows
 
 NAMES, TRUTH = network(10, 460)
 GIVEN = hide(TRUTH, 0.3)
@@ -116,12 +123,65 @@ def test_a_later_releases_state_is_left_alone(tmp_path):
         assert list(arrays) == ["version"]
 
 
-def test_a_running_gateway_saves_so_that_a_killed_one_restarts_warm(tmp_path):
-    program = "from edge_impute import cli, loop; loop._FIRST_SAVE_S = 0; cli.main()"
-    arguments = [sys.executable, "-c", program, "--file", "-", "--state", tmp_path, "--out", os.devnull]
-    with subprocess.Popen(arguments, stdin=subprocess.PIPE, bufsize=0) as gateway:
-        gateway.stdin.write(lines(FIRST[:300]))
-        eventually((tmp_path / "auto.npz").exists)
-        gateway.kill()
+def test_a_killed_gateway_restarts_warm_though_no_packet_followed_the_first_burst(start, tmp_path):
+    gateway = start(
+        "edge-impute", "--file", "-", "--state", tmp_path, "--out", os.devnull, stdin=subprocess.PIPE
+    )
+    gateway.stdin.write(lines(FIRST[:300]))
+    gateway.stdin.flush()
+    eventually((tmp_path / "auto.npz").exists)
+    gateway.kill()
+    gateway.wait()
     with closing(StateFolder(str(tmp_path), "auto", pytest.fail)) as folder:
         assert {each.rhythm.period for each in folder.load(Gateway).roster} == {60}
+
+
+def test_state_is_written_rarely(monkeypatch):
+    class Minutely(FileSource):
+        def read(self):
+            clock.now += 60
+            return lines([packet(7, clock.now)]) if clock.now < 7 * 86400 else None
+
+    clock, saves = SimpleNamespace(now=0, monotonic=lambda: clock.now, time=lambda: T0 + clock.now), []
+    state = SimpleNamespace(start_saving=lambda _: saves.append(clock.now) or True, save=lambda _: True)
+    monkeypatch.setattr(loop, "time", clock)
+    with closing(Minutely(os.devnull)) as source:
+        inputs = [Input(source, Decoder(), Names((), (), {}, "", print), False, print)]
+        loop.Loop(inputs, Gateway(), Outputs(print), state).run()
+    assert saves[:5] == [60, 120, 240, 480, 960]
+    assert sum(each > 86400 for each in saves) == 4 * 6
+
+
+def test_a_slow_card_holds_up_no_reading_and_gets_the_state_as_it_was(tmp_path, monkeypatch):
+    run, written, np_save = Run().replay(FIRST), threading.Event(), np.save
+    before = dict(snapshot.take(run.gateway))
+    monkeypatch.setattr(np, "save", lambda *args, **more: written.wait() and np_save(*args, **more))
+    with closing(StateFolder(str(tmp_path), "auto", pytest.fail)) as folder:
+        assert folder.start_saving(run.gateway)
+        run.replay(SECOND)
+        assert not folder.start_saving(run.gateway)
+        written.set()
+    with np.load(tmp_path / "auto.npz") as saved:
+        np.testing.assert_equal(dict(saved), before)
+
+
+def test_the_dead_are_retired_however_often_the_gateway_restarts():
+    run = Run().replay([packet(node, 3600 * hour) for hour in range(24) for node in ("dead", "alive")])
+    sizes = []
+    for week in range(6):
+        run = restarted(run).replay([packet("alive", 3600 * (24 + 168 * week + hour)) for hour in range(168)])
+        sizes.append(run.gateway.roster.size)
+    assert sizes == [2, 2, 2, 2, 1, 1]
+
+
+def test_a_passing_car_is_not_kept():
+    run = Run().replay([packet("car", 0), *(packet("shed", 60 * minute) for minute in range(9))])
+    assert list(restarted(run).gateway.roster.nodes) == ["shed"]
+
+
+def test_a_sensor_with_no_period_is_held_from_its_first_reading_after_a_restart():
+    rng = random.Random(0)
+    times = list(accumulate(rng.expovariate(1 / 300) for _ in range(80)))
+    after = restarted(Run().replay([packet("door", each) for each in times]))
+    after.replay([packet("door", times[-1] + each) for each in (100, 2000)])
+    assert 4 <= len(after.times(Flag.HELD)) <= 8

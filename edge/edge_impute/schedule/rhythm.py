@@ -4,10 +4,11 @@ import math
 from bisect import bisect
 from itertools import pairwise
 
-from .period import CONVINCED, QUIET_GAPS, best_period, evidence_for, quiet_gaps
+from .period import CONVINCED, QUIET_GAPS, SHORTEST_S, best_period, evidence_for, quiet_gaps
 
 _WINDOW = 48  # intervals remembered
 _LONGEST = _WINDOW + 16  # times, before they are cut back to that
+_FEW = 16  # times, below which an earlier run's pace still counts
 _CONVERTED = 11.0  # and for one in a series that had seemed irregular, as that is asked again and again
 _AUDIT_EVERY = 64  # losses
 _OFF_TIME = 8  # losses that one reading off its time counts as
@@ -16,7 +17,18 @@ _OFF_TIME = 8  # losses that one reading off its time counts as
 class Rhythm:
     """A series is new (no period yet), periodic, or irregular (it reports on change or at will)."""
 
-    __slots__ = ("_odd", "_run", "anchor", "given", "irregular", "jitter", "period", "times", "values")
+    __slots__ = (
+        "_odd",
+        "_pace_s",
+        "_run",
+        "anchor",
+        "given",
+        "irregular",
+        "jitter",
+        "period",
+        "times",
+        "values",
+    )
 
     def __init__(self, period: float | None = None) -> None:
         self.period = period or 0.0
@@ -29,6 +41,7 @@ class Rhythm:
         self.jitter = 0.0  # mean distance from the due time
         self._run = 0  # intervals since the last one that was a plain period
         self._odd = 0
+        self._pace_s = 0.0  # the mean interval in an earlier run
 
     def observe(self, time: float, value: float) -> None:
         """Takes a reading that is no older than the last; NaN stands for a failed read."""
@@ -78,7 +91,18 @@ class Rhythm:
         if self.period:
             return self.period
         times = self.times[:] or [0.0]  # a copy, as outputs ask from their own threads
-        return (times[-1] - times[0]) / max(len(times) - 1, 1)
+        earlier = max(_FEW - len(times), 0) if self._pace_s else 0
+        return (times[-1] - times[0] + earlier * self._pace_s) / max(len(times) - 1 + earlier, 1)
+
+    def pace_s(self) -> float:
+        """The mean interval of an irregular series; zero for any other."""
+        return min(max(self.typical_s(), SHORTEST_S), 1e8) if self.irregular else 0.0
+
+    def resume(self, jitter: float, pace_s: float) -> None:
+        """With what an earlier run learned."""
+        self.jitter = jitter
+        if pace_s and not self.period:
+            self.irregular, self._pace_s = True, pace_s
 
     def _keep(self, intervals: int) -> None:
         del self.times[: -intervals - 1], self.values[: -intervals - 1]

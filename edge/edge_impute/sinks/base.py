@@ -14,6 +14,8 @@ class RowFormat:
     header = ""
     start = ""
     """How a file in this format begins."""
+    end = ""
+    """A pattern for how a row ends, which tells a whole one from one cut short."""
     endings: tuple[str, ...] = ()
     """Of the names of files that get this format."""
 

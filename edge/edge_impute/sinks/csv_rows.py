@@ -23,6 +23,7 @@ def cell(text: str) -> str:
 class CsvRows(RowFormat):
     header = "time,node,quantity,value,flag,low,high,raw\n"
     start = "time,node,quantity,"
+    end = f',({"|".join(FLAG_NAMES)}),[^,]*,[^,]*,([^"]*|".*")'
 
     def rows(self, records: Iterable[Record]) -> list[str]:
         rows = []

@@ -9,11 +9,12 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..errors import UserError
+from ..errors import DISK_FAULTS, UserError
 from ..records import Describe
 from . import ROW_FORMATS
 from .base import Closed, Destination, Undelivered
 from .rotation import Rotation
+from .tails import cut_to, mend
 
 
 class FileDestination(Destination):
@@ -27,29 +28,31 @@ class FileDestination(Destination):
         self._fd: int | None = None
         self._seam = b""  # what must come between the file's present end and new rows
         self._done = 0  # bytes of the rows in hand
+        self._report = report
+        self._rotation = (
+            Rotation(path, options.rotate, options.keep) if options.rotate and path != "-" else None
+        )
         try:
             self._open()
         except OSError as error:
-            if error.errno != errno.ENXIO:  # a named pipe that has no reader yet
+            # Neither a named pipe with no reader yet nor a failed card may stop the other outputs.
+            others = len(options.outputs) > 1 or options.sync
+            if error.errno != errno.ENXIO and not (others and error.errno in DISK_FAULTS):
                 raise UserError(f"cannot write {self.name}: {error.strerror}; choose another --out") from None
         except Undelivered as error:
             raise UserError(f"{self.name} {error}") from None
-        self._named_file = path != "-" and bool(self.status and stat.S_ISREG(self.status.st_mode))
-        self._rotation = (
-            Rotation(path, options.rotate, options.keep) if options.rotate and self._named_file else None
-        )
 
     def deliver(self, rows: bytes) -> None:
         try:
-            if (
-                self._named_file and not self._is_still_there()
-            ):  # logrotate has moved it, or somebody removed it
+            if self._path != "-" and not self._is_still_there():
                 self.close()
+                self._done = self._whole(rows)
             while self._seam or self._done < len(rows) or self._fd is None:
                 self._write_some(rows)
         except BrokenPipeError:
             raise Closed from None
         except OSError as error:
+            self._take_back(rows)
             raise Undelivered(error.strerror) from None
         self._done = 0
 
@@ -67,7 +70,7 @@ class FileDestination(Destination):
         if self._fd is None:
             return self._open(wait=True)
         end = len(rows)
-        if self._rotation and not self._seam and rows[self._done - 1] == ord("\n"):
+        if self._rotation and self._is_file() and not self._seam and self._done == self._whole(rows):
             end = self._rotation.room(os.fstat(self._fd), len(self.row_format.header), rows, self._done)
             if end == self._done:
                 self.close()
@@ -85,28 +88,33 @@ class FileDestination(Destination):
         fd = os.dup(sys.stdout.fileno()) if self._path == "-" else os.open(self._path, flags, 0o666)
         try:
             self.status = os.fstat(fd)
-            appending = stat.S_ISREG(self.status.st_mode) and self.status.st_size
-            self._seam = self._seam_after(f"/dev/fd/{fd}") if appending else self.row_format.header.encode()
+            self._seam = self.row_format.header.encode()
+            if self._is_file() and self.status.st_size:
+                self._seam = mend(fd, self.row_format, lambda news: self._report(f"{self.name} {news}"))
         except BaseException:
             os.close(fd)
             raise
         self._fd = fd
 
-    def _seam_after(self, path: str) -> bytes:
-        header = self.row_format.header.encode()
-        with open(path, "rb") as existing:
-            start = existing.read(64)
-            others = (
-                each.start.encode() for each in ROW_FORMATS.values() if each is not type(self.row_format)
-            )
-            if start.startswith(tuple(others)):
-                raise Undelivered("holds records in another format; check --out-format")
-            existing.seek(-1, os.SEEK_END)
-            torn = existing.read(1) != b"\n"  # by a power cut
-        return b"\n" * torn + header * (not start.startswith(header))
+    def _whole(self, rows: bytes) -> int:
+        """How much has been written of them, in whole rows."""
+        return rows.rfind(b"\n", 0, self._done) + 1
+
+    def _take_back(self, rows: bytes) -> None:
+        """The half row that filled the disk, so that the file can be read meanwhile."""
+        if self._fd is not None and self._is_file() and (half := self._done - self._whole(rows)):
+            with suppress(OSError):
+                cut_to(self._fd, os.fstat(self._fd).st_size - half)
+                self._done -= half
+
+    def _is_file(self) -> bool:
+        return bool(self.status and stat.S_ISREG(self.status.st_mode))
 
     def _is_still_there(self) -> bool:
+        """Not if logrotate or somebody has moved, removed or emptied it."""
         try:
-            return bool(self.status and os.path.samestat(os.stat(self._path), self.status))
+            now = os.stat(self._path)
         except FileNotFoundError:
-            return False
+            return not self._is_file() and self._fd is not None
+        emptied = self._is_file() and not now.st_size and not self._seam
+        return bool(self.status and os.path.samestat(now, self.status)) and not emptied

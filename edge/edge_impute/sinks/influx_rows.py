@@ -24,6 +24,7 @@ def _series(node: str, quantity: str) -> str:
 
 class InfluxRows(RowFormat):
     start = "edge_impute,"
+    end = r'" \d{19}'
     endings = (".lp", ".influx")
 
     def rows(self, records: Iterable[Record]) -> list[str]:

@@ -13,6 +13,7 @@ quoted = lru_cache(maxsize=1 << 15)(partial(json.dumps, ensure_ascii=False))
 
 class JsonRows(RowFormat):
     start = '{"time":'
+    end = "}"
     endings = (".jsonl", ".ndjson", ".json")
 
     def rows(self, records: Iterable[Record]) -> list[str]:

@@ -20,6 +20,7 @@ _name = escaper("[^A-Za-z0-9._-]", ":")
 
 class SenmlRows(RowFormat):
     start = '[{"n":'
+    end = "}]"
     endings = (".senml",)
 
     def rows(self, records: Iterable[Record]) -> list[str]:

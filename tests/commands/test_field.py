@@ -1,27 +1,18 @@
-"""What happens to a gateway that runs for a year, as far as other tests don't show it."""
+"""What people meet in the field, as far as other tests don't show it."""
 
 import errno
 import json
-import os
 import subprocess
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 import serial
 
-from edge_impute import loop, roster
-from edge_impute.decoders import Decoder
+from edge_impute import roster
 from edge_impute.errors import UserError
-from edge_impute.gateway import Gateway
-from edge_impute.inputs import Input
-from edge_impute.outputs import Outputs
 from edge_impute.records import Flag, Packet
-from edge_impute.screen.names import Names
 from edge_impute.sources import Disconnected, serial_port
-from edge_impute.sources.file import FileSource
 from edge_impute.sources.serial_port import SerialSource
-from edge_impute.state import StateFolder
 from firmware_sim.pty_link import PtyLink
 from helpers import BIN, ROOT, T0, Run, command, eventually, packet, require, rows
 from live import Live, lines
@@ -99,32 +90,6 @@ def test_passing_cars_are_retired_in_days_so_that_they_never_fill_the_roster(mon
     assert run.gateway.roster.size < 60
     assert run.gateway.describe("daily", "temperature").period_s == pytest.approx(86400)
     assert len(run.times(Flag.MEASURED)) == len(packets)
-
-
-def test_state_is_written_rarely(monkeypatch):
-    class Minutely(FileSource):
-        def read(self):
-            clock.now += 60
-            return lines([clock.now // 60]) if clock.now < 7 * 86400 else None
-
-    clock, saves = SimpleNamespace(now=0, monotonic=lambda: clock.now, time=lambda: T0 + clock.now), []
-    monkeypatch.setattr(loop, "time", clock)
-    with closing(Minutely(os.devnull)) as source:
-        inputs = [Input(source, Decoder(), Names((), (), {}, "", print), False, print)]
-        loop.Loop(inputs, Gateway(), Outputs(print), lambda: saves.append(clock.now)).run()
-    assert saves[:3] == [660, 1260, 2460]
-    assert 4 * 7 <= len(saves) <= 4 * 7 + 7
-
-
-def test_a_save_that_is_cut_short_leaves_the_earlier_state(tmp_path, monkeypatch):
-    def power_cut(_):
-        raise OSError(errno.EIO, "Input/output error")
-
-    with closing(StateFolder(str(tmp_path), "auto", lambda _: None)) as folder:
-        assert folder.save(Run().replay([packet("a", 0)]).gateway)
-        monkeypatch.setattr(os, "fsync", power_cut)
-        assert not folder.save(Run().replay([packet("b", 0)]).gateway)
-        assert list(folder.load(Gateway).roster.nodes) == ["a"]
 
 
 def test_a_text_field_is_looked_at_once_and_becomes_a_series_if_it_turns_numeric(monkeypatch):

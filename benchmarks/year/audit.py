@@ -1,0 +1,89 @@
+"""Holds the gateway's outputs against the ledger of what reached its port."""
+
+import csv
+from collections import Counter, defaultdict
+from datetime import datetime
+from itertools import islice, zip_longest
+
+from .world import SAMPLES, Calm
+
+_AHEAD = 2000  # readings of the ledger in hand; the output keeps their order
+_ON_TIME_MS = 30_000
+_MOST_EXAMPLES = 10
+
+
+def lines_of(*paths):
+    for path in paths:
+        with path.open(newline="") as file:
+            yield from islice(file, 1, None)
+
+
+class Audit:
+    def __init__(self, readings):
+        self.counts, self.examples = Counter(), defaultdict(list)
+        self.errors = [[0.0, 0.0] for _ in range(SAMPLES)]
+        """Of humidity's fills and of its last value, summed over each twelfth."""
+        self._readings, self._fills, self._last = readings, defaultdict(list), {}
+
+    def readings(self, ledger, rows):
+        """Each must come out once and unchanged, in `raw` if it is an error code."""
+        in_hand = {}
+        for time, node, quantity, value, flag, _, _, raw in csv.reader(rows):
+            ms = round(datetime.fromisoformat(time).timestamp() * 1000)
+            series = node.removeprefix("'"), quantity.removeprefix("'")
+            if flag not in ("measured", "suspect") and not raw:
+                if flag != "missing":
+                    self._fills[series].append((ms, float(value)))
+                continue
+            for entry in islice(ledger, _AHEAD - len(in_hand)):
+                in_hand[tuple(entry[:4])] = entry[4:]
+            if entry := in_hand.pop((*series, str(ms), raw or value), None):
+                self.counts["readings"] += 1
+                self._gap(series, ms, int(entry[0]), entry[1].split())
+                self._last[series] = None if raw else float(value)
+            else:
+                self._fault("readings that were never sent, or came twice", (time, *series, value, flag, raw))
+        for entry in (*in_hand, *ledger):
+            self._fault("readings that were lost", entry)
+
+    def card(self, lines, others):
+        for pair in zip_longest(lines, others):
+            if pair[0] != pair[1]:
+                self._fault("rows that differ on the disk that filled up", pair)
+
+    def database(self, rows, points):
+        for row, point in zip_longest(csv.reader(rows), points):
+            self.counts["rows"] += 1
+            if not row or not point or not _same(row, point):
+                self._fault("rows that differ in the database", (row, point))
+
+    def _gap(self, series, ms, calm, owed):
+        fills, last = self._fills.pop(series, []), self._last.get(series)
+        if not calm or last is None:
+            self.counts["fills not judged"] += len(fills)
+            return
+        self.counts["fills owed"] += len(owed)
+        if len(fills) != len(owed):
+            what = "fills that were needless" if len(fills) > len(owed) else "fills that were not made"
+            self._fault(what, (*series, ms, calm, owed, fills), abs(len(fills) - len(owed)))
+            return
+        errors = self.errors[(self.counts["readings"] - 1) * SAMPLES // self._readings]
+        for (at, value), each in zip(fills, owed, strict=True):
+            due, truth = map(float, each.split("/"))
+            if calm == Calm.IN_TIME and abs(at - due * 1000) > _ON_TIME_MS:
+                self._fault("fills with a wrong time", (*series, ms, owed, fills))
+            if series[1] == "humidity":
+                errors[0] += abs(value - truth)
+                errors[1] += abs(last - truth)
+
+    def _fault(self, what, example, count=1):
+        self.counts[what] += count
+        if len(self.examples[what]) < _MOST_EXAMPLES:
+            self.examples[what].append(example)
+
+
+def _same(row, point):
+    rest, nanoseconds = point.rsplit(" ", 1)
+    on_time = abs(datetime.fromisoformat(row[0]).timestamp() - int(nanoseconds) / 1e9) < 1e-3
+    measured = f"measured={row[3]}," in rest
+    return on_time and rest.endswith(f'flag="{row[4]}"') and measured == (row[4] == "measured")
