@@ -151,7 +151,8 @@ class Loop:
             source.lose(monotonic_s, str(advice))
             packets = None if source.once else []
             if not source.once and not any(each.source.is_up() for each in inputs):
-                self._outputs.write(self._gateway.finish(True))
+                replayed = not self._gateway.clock.keeps_real_time()  # else fills go on as they fall due
+                self._outputs.write(self._gateway.finish(replayed))
         if packets is None:
             inputs.remove(source)
             packets = source.finish(ended=True)

@@ -166,3 +166,35 @@ def test_a_step_just_after_boot_makes_no_fills(epoch):
 
 def test_a_log_in_reverse_gets_a_hint():
     assert "sorts a log" in Run().replay([packet(1, -60 * k) for k in range(30)]).notices[0]
+
+
+def mixed(run, epochs, skew=lambda k: 0, lost=40):
+    """Two nodes that stamp their packets, and between them one that does not."""
+    for k in epochs:
+        for node in range(3):
+            t = 600 * k + 100 * node
+            if k != lost:
+                stamp = None if node == 0 else T0 + t + skew(k)
+                run.send(t, Packet(str(node), {"temperature": wave(t)}, stamp))
+    return run
+
+
+@pytest.mark.parametrize("step", [117, 700, 2197])
+def test_a_step_of_a_few_periods_in_the_nodes_clocks_makes_no_fills_and_misdates_none(step):
+    run = mixed(Run(live=True), range(70), lambda k: step * (k >= 30) - 50 * (k >= 50), lost=60)
+    assert run.filled() == sorted([36000, 36100 + step - 50, 36200 + step - 50])
+
+
+@pytest.mark.parametrize("step", [-2197, -700, -117, 117, 700, 2197])
+def test_stamps_that_are_stepped_along_with_this_machines_clock_make_no_fills(step):
+    run = mixed(Run(live=True), range(6))
+    run.wait_until(3550)
+    run.wall_step = step
+    assert mixed(run, range(6, 50), lambda k: step).filled() == [24000 + 100 * n + step for n in range(3)]
+
+
+@pytest.mark.parametrize("skew", [-2 * DAY, 2 * DAY])
+def test_stamped_and_unstamped_nodes_share_one_timeline_when_their_clocks_disagree(skew):
+    run = mixed(Run(live=True, period_s=600), range(50), lambda k: skew)
+    assert run.filled() == sorted([24000, 24100 + skew, 24200 + skew])
+    assert [series.last - T0 for series in run.gateway.roster] == pytest.approx([29400, 29500, 29600])

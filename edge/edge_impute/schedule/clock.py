@@ -11,6 +11,7 @@ from collections import deque
 from ..records import Packet
 
 _YEAR_S = 365 * 86400.0  # a jump this long is a wrong clock, never an outage
+_AGREED_S = 60.0
 _VOTERS = 7
 
 Placed = tuple[float, float, Packet]
@@ -19,25 +20,18 @@ Placed = tuple[float, float, Packet]
 
 class _Node:
     __slots__ = (
-        "jumped",
-        "last",
-        "lead",
-        "monotonic",
-        "offset",
-        "pace",
-        "parked",
-        "stamped",
-        "then",
-        "usual",
-        "vote",
-    )
+        "jumped", "last", "lead", "monotonic", "offset", "pace", "parked", "stamped", "stepped", "then",
+        "usual", "vote", "wobble",
+    )  # fmt: skip
 
-    def __init__(self, offset: float) -> None:
+    def __init__(self, offset: float, stepped: float) -> None:
+        self.stepped = stepped  # how far the wall clock had been, at its last packet
         self.offset = offset
         self.stamped = True
         self.last = self.vote = -math.inf
         self.monotonic = self.then = 0.0  # the monotonic clock and this one, at its last packet
         self.usual = 0.0  # step from one packet to the next
+        self.wobble = 0.0  # how far such steps have lately been from real time
         self.lead = 0.0  # over the clock
         self.pace = 1  # 2 or more: its stamps keep pace with real time, so this is no replay
         self.parked: list[Packet] = []  # stamped further ahead than anything else bears out yet
@@ -47,12 +41,17 @@ class _Node:
         """How far from the clock its stamps may be and still count as in step."""
         return 2 + 4 * self.usual
 
+    def slack_s(self) -> float:
+        """How far a live node's stamp may be ahead of where its last one leads one to expect it."""
+        return 2 + 2 * min(self.usual, 2 * self.wobble)
+
 
 class Clock:
     def __init__(self) -> None:
         self._base = math.nan  # the timeline less the monotonic clock
         self._monotonic = 0.0
-        self._wall_s = 0.0
+        self._wall_s = math.nan
+        self._stepped = 0.0  # all steps of the wall clock together
         self._nodes: dict[str, _Node] = {}
         self._voters: deque[_Node] = deque(maxlen=_VOTERS)
         self._alone = 0  # packets in a row from the last voter
@@ -61,6 +60,8 @@ class Clock:
         self._reached = -math.inf  # the latest time of a packet that was in step with the clock
 
     def tick(self, monotonic_s: float, wall_s: float) -> None:
+        if abs(step := wall_s - self._wall_s - (monotonic_s - self._monotonic)) > 1.0:
+            self._stepped = round(self._stepped + step, 3)
         self._monotonic = monotonic_s
         self._wall_s = wall_s
         self.now = self._base + monotonic_s
@@ -78,6 +79,10 @@ class Clock:
         """How far the input has got."""
         return min(self._reached, max((node.last for node in self._nodes.values()), default=-math.inf))
 
+    def keeps_real_time(self) -> bool:
+        """If not, the stamps may be those of a replay."""
+        return any(node.pace >= 2 for node in self._voters)
+
     def forget(self, node: str) -> None:
         if state := self._nodes.pop(node, None):
             self._parking.pop(state, None)
@@ -88,15 +93,22 @@ class Clock:
         node = self._nodes.get(packet.node) or self._join(packet)
         node.stamped = stamp is not None
         if stamp is None:
-            self._reached = node.last = self.now
+            self._reached = node.last = node.then = self.now
+            node.monotonic = self._monotonic
             return [(self.now - packet.age_s, packet.age_s, packet)]
+        if node.stepped != self._stepped:
+            self._follow_the_wall_clock(node, stamp)
         placed = self._settle_jump(node, node.jumped, stamp) if node.jumped else []
         time = stamp + node.offset
         if node.pace >= 2 and not self._keeps_pace(node, time):
-            node.jumped = stamp, self._monotonic, self.now
-            if time > node.last or node.last - time > 3600 + 8 * node.usual:  # else it may just be late
-                return [(self.now + node.lead, -node.lead, packet)]
-            return [(time, self.now - time, packet)]
+            expected = self._expected(node)
+            shared = self._offset(stamp, expected, math.inf)
+            if abs(stamp + shared - expected) > node.slack_s():
+                node.jumped = stamp, self._monotonic, self.now
+                if time > node.last or node.last - time > 3600 + 8 * node.usual:  # else it may just be late
+                    time = expected
+                return [(time, self.now - time, packet)]
+            node.offset, time = shared, stamp + shared  # another node has already shown this step
 
         if not -_YEAR_S < time - self.now < _YEAR_S and not node.parked:
             # Its clock may have been set, and now agree with another node's.
@@ -131,8 +143,10 @@ class Clock:
         if math.isnan(self._base):
             self._base = (self._wall_s if packet.time is None else packet.time) - self._monotonic
             self.now = self._base + self._monotonic
-        offset = 0.0 if packet.time is None else self._offset(packet.time, self.now, _YEAR_S)
-        node = self._nodes[packet.node] = _Node(offset)
+        # Until a stamp has come, the timeline is this machine's clock, which may be as wrong as any other.
+        within_s = _YEAR_S if self._voters else _AGREED_S
+        offset = 0.0 if packet.time is None else self._offset(packet.time, self.now, within_s)
+        node = self._nodes[packet.node] = _Node(offset, self._stepped)
         return node
 
     def _offset(self, stamp: float, time: float, within_s: float) -> float:
@@ -142,9 +156,24 @@ class Clock:
         )
         return offset if abs(stamp + offset - time) <= within_s else time - stamp
 
+    def _follow_the_wall_clock(self, node: _Node, stamp: float) -> None:
+        """Stamps often come from this machine's clock, or are set along with it."""
+        by_s, node.stepped = self._stepped - node.stepped, self._stepped
+        gained = stamp + node.offset - node.last - (self._monotonic - node.monotonic)
+        if abs(gained - by_s) < min(abs(by_s) / 2, node.slack_s()):
+            node.offset = round(node.offset - by_s, 3)
+
+    def _expected(self, node: _Node) -> float:
+        """The time of a packet that comes now, as late or as early as the last. A small delay is drift."""
+        delay = node.then - node.last
+        return self.now if 0 < delay < node.usual / 4 else self.now - delay
+
     def _keeps_pace(self, node: _Node, time: float) -> bool:
-        slack = 2 + 2 * node.usual
-        return -slack <= time - node.last <= self._monotonic - node.monotonic + slack
+        far = 2 + 2 * node.usual
+        if time < node.last - far:
+            return False
+        early, slack = time - self._expected(node), node.slack_s()
+        return early <= slack or (early <= far and abs(time - self.now) <= slack)
 
     def _is_in_reach(self, node: _Node, time: float) -> bool:
         return -_YEAR_S < time - self.now <= node.lead + (node.tolerance_s() if node.usual else _YEAR_S)
@@ -163,7 +192,7 @@ class Clock:
             if step == 0:
                 node.jumped = jumped
             elif abs(step - waited) <= 1 + waited / 4:
-                node.offset = self._offset(stamp, self.now + node.lead, 1 + node.usual / 2)
+                node.offset = self._offset(stamp, self._expected(node), node.slack_s())
             else:
                 node.pace = 0
             return []
@@ -196,6 +225,8 @@ class Clock:
         usual = node.usual
         if not self._alone and len(voters) > 1 and 0.0 < voters[-2].usual < usual:
             usual = voters[-2].usual
+        if node.pace < 2 <= voters[len(voters) - 2].pace:  # among live nodes, one that is new proves nothing
+            usual = 0.0
         own, most = node.then + step, self.now + usual * (8.0 if self._alone >= _VOTERS else 1.25)
         self._advance(time if time <= own and time <= most else min(own, most))
         if time > self.now and len(votes := sorted([each.vote for each in set(voters)])) > 1:
@@ -215,10 +246,11 @@ class Clock:
         if 0.0 < step < math.inf:
             usual = node.usual
             node.usual = usual + (step - usual if step < 2.0 * usual else usual) * 0.25 if usual else step
-            if 0.75 * step <= self._monotonic - node.monotonic <= 1.33 * step:
+            if 0.75 * step <= (waited := self._monotonic - node.monotonic) <= 1.33 * step:
+                node.wobble = max(abs(step - waited), 0.9 * node.wobble if node.pace >= 2 else step / 2)
                 node.pace = min(node.pace + 1, 3)
             elif node.pace:
-                node.pace -= 1
+                node.pace, node.wobble = node.pace - 1, step
         if step:
             node.last, node.monotonic = time, self._monotonic
         node.then = now
