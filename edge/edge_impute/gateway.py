@@ -10,6 +10,7 @@ from .records import FLAGS, Estimate, Facts, Flag, Packet, Record, make_record
 from .roster import UNFILLED, Roster, SeriesSettings
 from .schedule.clock import Clock
 from .schedule.deadlines import Gap, Schedule, Series
+from .schedule.limits import MOST_AT_ONCE
 from .schedule.slots import Slots
 from .screen.repeats import Repeats
 
@@ -20,6 +21,7 @@ _MEASURED, _SUSPECT, _MISSING = map(int, (Flag.MEASURED, Flag.SUSPECT, Flag.MISS
 _TIMELESS = "the file has no time stamps, so no gaps can be found; readings get today's time"
 _DISORDER = "many readings are out of order, which hides gaps; `firmware_sim replay` sorts a log"
 _CLASH = "a series gets different values under one time stamp; if two sensors share a node id, part them"
+_FLOOD = f"a jump in time implies over {MOST_AT_ONCE:,} fills for one series; such a gap is left missing"
 _OTHER_PERIOD = "a cluster head fills a series at another period than its own; such fills are left out"
 
 
@@ -45,7 +47,7 @@ class Gateway:
         self.clock = Clock()
         self.roster = Roster(self.kernel, period_s, self._notices.once, settings or {})
         self.repeats = Repeats(lambda: self._notices.once(_CLASH))
-        self._schedule = Schedule(max_gap_s)
+        self._schedule = Schedule(max_gap_s, lambda: self._notices.once(_FLOOD))
         self._filler = Filler(self.kernel, self._schedule, self.clock)
         self._slots: dict[str, Slots] = {}
         self.live = live
@@ -134,8 +136,8 @@ class Gateway:
         """The packet's own, or else when it arrived."""
         return round(self._wall_s - packet.age_s, 3) if packet.time is None else packet.time
 
-    def _take(self, time: float, delay: float, packet: Packet, pass_on: bool) -> list[Record]:
-        """Tells the imputer and the schedule of each reading, and lists it after the fills it brings."""
+    def _take(self, time: float, delay: float, packet: Packet, pass_on: bool) -> Iterator[Record]:
+        """Tells the imputer and the schedule of each reading, and yields it after the fills it brings."""
         schedule, kernel, node = self._schedule, self.kernel, packet.node
         stamp = packet.time or self._stamp(packet)
         now = self._heard = self.clock.now
@@ -147,7 +149,6 @@ class Gateway:
             slots = self._slots.setdefault(node, Slots())
             time = slots.middle(packet.slot, time, [series.rhythm for series in known.values()])
             delay, stated_s = delay + slots.lateness_s(), slots.period_s
-        records: list[Record] = []
         for quantity, reading in packet.readings.items():
             series = known.get(quantity, _STRANGER)
             series.heard = now
@@ -156,7 +157,7 @@ class Gateway:
                 if time < series.last or series.last < series.measured:
                     self._go_back(series, time)
                 if series.next + series.step * 0.5 < time or series.resume:
-                    records += self._fill(schedule.skipped(series, time))
+                    yield from self._fill(schedule.skipped(series, time))
                 value = math.nan
                 if isinstance(reading, str):
                     pass
@@ -173,12 +174,11 @@ class Gateway:
                 if rhythm.period != period:
                     kernel.set_period(series.number, rhythm.period)
                     if not period and not irregular:
-                        records += self._filler.missed_while_learning(series)
+                        yield from self._filler.missed_while_learning(series)
                 if flag == _MISSING:
-                    records.append(self._filler.in_place_of(series, time, str(reading)))
+                    yield self._filler.in_place_of(series, time, str(reading))
             if flag != _MISSING and pass_on:
-                records.append(make_record((stamp, node, quantity, reading, FLAGS[flag], None, None, None)))
-        return records
+                yield make_record((stamp, node, quantity, reading, FLAGS[flag], None, None, None))
 
     def _adopt(self, series: Series, estimate: Estimate) -> Iterator[Record]:
         """A cluster head's fill takes the place of our own, if it is for the reading that is awaited.

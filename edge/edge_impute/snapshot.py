@@ -1,5 +1,6 @@
 """What a gateway has learned, as named arrays, and back. The names and shapes are the stored format."""
 
+import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -25,6 +26,7 @@ _TIMES = ("measured", "next", "series.measured_time", "series.time", "models.tim
 _UNBOUNDED = (*_TIMES, "value", "series.value", "series.measured_value", "series.screen.")
 _RHYTHM = ("period", "pace", "jitter", "silence")
 _SCHEDULED = ("value", "measured", "next")
+_NEVER = -np.inf, np.inf  # of those two times
 
 
 class Damaged(ValueError):
@@ -91,7 +93,7 @@ def restore(gateway: Gateway, arrays: Arrays) -> None:
     if count > MAX_SERIES:
         raise Damaged("series")
     names = list(zip(nodes.tolist(), _checked(arrays, "quantity", (count,), "U").tolist(), strict=True))
-    if len(set(names)) < count:
+    if len(set(names)) < count or not all(map(_is_a_name, chain(*names))):
         raise Damaged("series")
     if version < 2:
         arrays = ChainMap(dict.fromkeys(("silence", "pace"), np.zeros(count)), arrays)  # type: ignore[arg-type]
@@ -99,6 +101,10 @@ def restore(gateway: Gateway, arrays: Arrays) -> None:
     for (node, quantity), period, pace, jitter, silence, *scheduled in zip(names, *columns, strict=True):
         if not all(each == 0 or 1e-4 < each < 1e9 for each in (period, pace)) or min(jitter, silence) < 0:
             raise Damaged("period")
+        if not all(
+            abs(time) < 1e12 or time == never for time, never in zip(scheduled[1:], _NEVER, strict=True)
+        ):
+            raise Damaged("time")
         added = gateway.roster.add(node, quantity, period)
         added.rhythm.resume(jitter, pace)
         added.heard = -silence
@@ -111,10 +117,14 @@ def restore(gateway: Gateway, arrays: Arrays) -> None:
     for name, target in _kernel_arrays(gateway.kernel):
         target[...] = _checked(arrays, name, target.shape, target.dtype.kind)
     series = gateway.kernel.view("series")
-    if max(series["newest"].max() + 1, series["length"].max()) > series["time"].shape[1]:
+    if max(int(series["newest"].max()) + 1, series["length"].max()) > series["time"].shape[1]:
         raise Damaged("window")
     if gateway.kernel.method == "auto":
         _check_models(gateway.kernel.view("models"))
+
+
+def _is_a_name(name: str) -> bool:
+    return not re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name)
 
 
 def _checked(arrays: Arrays, name: str, shape: tuple[int, ...] | None, kind: str) -> NDArray[Any]:
@@ -139,8 +149,8 @@ def _check_models(models: NDArray[Any]) -> None:
         and (models["neighbour"] < len(models)).all()
         and 0 <= ages.min() <= ages.max() <= 1e6
         and np.isfinite(models["time"]).all()
-        and (np.abs(models["period"] * models["rate"] - 1)[used] < 1e-9).all()
         and (models["period"][used] > 1e-4).all()
+        and np.allclose(1 / models["period"][used], models["rate"][used], 1e-9, 0)
     )
     if not sound:
         raise Damaged("models")

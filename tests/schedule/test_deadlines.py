@@ -122,3 +122,15 @@ def test_series_beyond_the_limit_are_passed_on_and_dead_ones_make_room(monkeypat
     assert run.filled("d") == [3600 * 790]
     assert set(run.gateway.roster.nodes) == {"a", "d"}
     assert sum("over 3 series" in each for each in run.notices) == 1
+
+
+@pytest.mark.parametrize("nodes", ["a", "ab"])
+@pytest.mark.parametrize("at", [1, 30])
+def test_a_jump_that_implies_millions_of_fills_is_left_missing(nodes, at):
+    times = [k + 300 * 86400 * (k >= at) for k in range(60)]
+    run = Run(max_gap_s=math.inf).replay([packet(node, t) for t in times for node in nodes])
+    assert (run.filled(), len(run.times(Flag.MEASURED))) == ([], 60 * len(nodes))
+    assert at == 1 or (run.times(Flag.MISSING, "a"), "over 1,000,000" in " ".join(run.notices)) == (
+        [30],
+        True,
+    )

@@ -1,12 +1,12 @@
 """Which readings are overdue, and whether to fill them, hold the last value or give up."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from heapq import heappop, heappush, heapreplace
 from itertools import count, pairwise
 
 from ..records import Flag
-from .limits import longest_gap_s
+from .limits import MOST_AT_ONCE, longest_gap_s
 from .rhythm import Rhythm
 
 _LATE_IN_A_ROW = 4  # readings, in order, after which a series' time has gone back for good
@@ -57,8 +57,10 @@ def _is_well_ahead(series: Series, following: float, step: float) -> bool:
 
 
 class Schedule:
-    def __init__(self, max_gap_s: float | None = None) -> None:
-        self._max_gap_s = max_gap_s
+    """`on_flood` is called when a gap is given up for the number of its fills."""
+
+    def __init__(self, max_gap_s: float | None, on_flood: Callable[[], None]) -> None:
+        self._max_gap_s, self._on_flood = max_gap_s, on_flood
         # A reading only moves `deadline`; the heap entry is put right when it comes up.
         self._heap: list[tuple[float, int, Series]] = []
         self._serial = count()
@@ -97,7 +99,7 @@ class Schedule:
             while self.is_overdue(now) and abs(heap[0][2].next - due) <= within:
                 batch.append(heappop(heap)[2])
                 batch[-1].queued = math.inf
-            yield from self._give_up_on(due, batch)
+            yield from self._give_up_on(due, batch, now)
 
     def until(self, time: float, everything: list[Series]) -> Iterator[Gap]:
         """At the end of the input: all that was due by `time`, since it can no longer come."""
@@ -111,12 +113,10 @@ class Schedule:
 
     def skipped(self, series: Series, time: float) -> Iterator[Gap]:
         """What a reading at `time` shows to be lost, where the clock has not shown it yet."""
-        if (
-            series.resume and time >= series.resume[0]
-        ):  # it was a backlog, and the present has been dealt with
+        if series.resume and time >= series.resume[0]:  # it was a backlog; the present has been dealt with
             series.next, series.resume = max(series.next, series.resume[1]), None
         while series.next + series.step / 2 < time:
-            yield from self._give_up_on(series.next, [series])
+            yield from self._give_up_on(series.next, [series], time)
 
     def arrive(self, series: Series, time: float, delay: float, value: float) -> None:
         """Takes a reading; NaN is a failed read."""
@@ -168,11 +168,8 @@ class Schedule:
         rhythm, longest = series.rhythm, self.longest_gap_s(series)
         for (start, before), (end, _) in pairwise(zip(rhythm.times, rhythm.values, strict=True)):
             # A very long gap this soon is more likely a clock being set.
-            steps = (
-                round((end - start) / rhythm.period)
-                if before == before and end - start < 24 * max(longest, 3600)
-                else 0
-            )
+            likely = end - start < min(24 * max(longest, 3600), MOST_AT_ONCE * rhythm.period)
+            steps = round((end - start) / rhythm.period) if before == before and likely else 0
             for k in range(1, steps):
                 if k * rhythm.period > longest + rhythm.period / 20:
                     break
@@ -200,15 +197,17 @@ class Schedule:
             series.queued = deadline
             heappush(self._heap, (deadline, next(self._serial), series))
 
-    def _give_up_on(self, due: float, batch: list[Series]) -> list[Gap]:
+    def _give_up_on(self, due: float, batch: list[Series], now: float) -> list[Gap]:
         filled: list[Series] = []
         held: list[Series] = []
         missing: list[Series] = []
         for series in batch:
             rhythm = series.rhythm
             silence = due - series.measured - (abs(rhythm.anchor - series.last) if rhythm.times else 0)
-            expired = silence > self.longest_gap_s(series) + series.step / 20
-            if expired or not (rhythm.period or rhythm.irregular):
+            left = self.longest_gap_s(series) + series.step / 20 - silence
+            if flood := left > MOST_AT_ONCE * series.step < now - due:
+                self._on_flood()
+            if flood or left < 0 or not (rhythm.period or rhythm.irregular):
                 missing.append(series)
                 series.next = math.inf
             else:

@@ -1,5 +1,7 @@
 """How long a gap is filled for."""
 
+MOST_AT_ONCE = 1_000_000  # fills of one series that a jump in time may imply
+
 
 def longest_gap_s(period_s: float, max_gap_s: float | None = None) -> float:
     """The user's limit, else an hour or six periods: a dead freezer probe must not look alive."""
