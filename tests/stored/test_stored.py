@@ -2,13 +2,20 @@
 
 import gzip
 import json
+import shutil
+from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from edge_host.sync.store import Store
-from edge_impute import StreamImputer
+from edge_impute import StreamImputer, snapshot
+from edge_impute.outputs import Outputs
+from edge_impute.sinks.base import Destination
+from edge_impute.taught.keys import Key
+from edge_impute.taught.probation import Probation
 from helpers import T0, command, rows
 from taught.samples import panel
 
@@ -36,16 +43,48 @@ def test_a_store_of_version_1(tmp_path):
         ]
 
 
-def test_a_state_of_version_1(tmp_path):
-    (tmp_path / "auto.npz").write_bytes(gzip.decompress((HERE / "state-1.npz.gz").read_bytes()))
+@pytest.mark.parametrize(
+    ("sample", "method"),
+    [
+        *((version, "auto") for version in range(1, snapshot.VERSION + 1)),
+        ("2-lknni", "lknni"),
+        ("2-lknni", "ni"),
+    ],
+)
+def test_a_state_of_each_version(tmp_path, sample, method):
+    (tmp_path / f"{method}.npz").write_bytes(gzip.decompress((HERE / f"state-{sample}.npz.gz").read_bytes()))
     values = panel(1500).values
     packets = [
         {"time": T0 + 60 * epoch, "node": node, "level": values[epoch, node]}
         for epoch, node in ((300, 0), (300, 1), (301, 1), (302, 0))
     ]
-    run = command(
-        "edge-impute", "--file", "-", "--state", tmp_path, stdin="\n".join(map(json.dumps, packets)).encode()
-    )
+    log = "\n".join(map(json.dumps, packets)).encode()
+    run = command("edge-impute", "--file", "-", "--method", method, "--state", tmp_path, stdin=log)
     fill = next(each for each in rows(run.stdout) if each["flag"] == "filled")
     assert (fill["node"], b"damaged" in run.stderr) == ("0", False)
-    assert float(fill["low"]) < values[301, 0] < float(fill["high"])
+    assert method != "auto" or float(fill["low"]) < values[301, 0] < float(fill["high"])
+
+
+def test_a_spool(tmp_path):
+    row = b'edge_impute,node=7,quantity=t value=21.5,measured=21.5,flag="measured" 1772359200000000000\n'
+    (folder := tmp_path / "spool/http-localhost-8086-write-db-site-67691d3b").mkdir(parents=True)
+    (folder / "0000000003").write_bytes(row)
+    taken, destination = [], Destination()
+    destination.name, destination.remote = "http://localhost:8086/write?db=site", True
+    destination.deliver, destination.close = taken.append, lambda: None
+    outputs = Outputs(pytest.fail)
+    outputs.open([(Namespace(state=tmp_path, spool_size=1 << 20), lambda: destination)], [])
+    assert (outputs.close(), taken) == (True, [row])
+
+
+def test_the_parameters_that_a_gateway_keeps_of_its_host(tmp_path):
+    shutil.copy(HERE / "parameters-1", tmp_path / "1772359200.params")
+    (tmp_path / "versions.json").write_text('{"newest": 1772359300, "kept": [1772359200]}')
+    status = Probation(tmp_path, pytest.fail).status()
+    assert (status["version"], status["newest"]) == (1772359200, 1772359300)
+
+
+def test_a_key(tmp_path):
+    (tmp_path / "key").write_text(f"barn {'0123456789abcdef' * 4}\n")
+    message = bytes.fromhex("23fd145bf7e6b42365d77c6b0fc1b1d28d991a0b7e3968d9cba121acf8b239e578")
+    assert Key(tmp_path / "key").opened("readings", message) == b"x"
