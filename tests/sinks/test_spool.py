@@ -69,3 +69,13 @@ def test_without_a_disk_memory_is_bounded_and_drops_are_counted(tmp_path):
             spool.put((b"x" * 99 + b"\n") * 1000)
         assert spool.size < 17 << 20
         assert drain(spool).count(b"\n") + spool.dropped == 300_000
+
+
+def test_rows_whose_file_has_gone_count_as_dropped(tmp_path):
+    spool = Spool(1 << 20, str(tmp_path / "spool"))
+    spool.put(b"a\nb\n")
+    spool.save()
+    next((tmp_path / "spool").iterdir()).unlink()
+    spool.put(b"c\n")
+    assert (spool.first(), spool.first(), spool.dropped) == (b"c\n", b"c\n", 2)
+    spool.close()

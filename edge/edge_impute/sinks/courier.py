@@ -123,7 +123,7 @@ class Courier:
                 self._report(f"cannot write {self.name}: {error}; its records wait")
             return False
         if self.problem:
-            dropped = f"; {counted(self.spool.dropped, 'record')} dropped so far" * self._dropping
+            dropped = f"; {counted(self.spool.dropped, 'record')} dropped so far" * bool(self.spool.dropped)
             self._report(f"{self.name} is back{dropped}")
             self.problem, self._dropping = None, False
         return True

@@ -16,10 +16,11 @@ _WITHOUT_A_DISK = 16 << 20
 
 
 class _Segment:
-    __slots__ = ("is_open", "number", "saved", "unsaved")
+    __slots__ = ("is_open", "number", "rows", "saved", "unsaved")
 
     def __init__(self, number: int, saved: int = 0) -> None:
         self.number, self.saved, self.unsaved, self.is_open = number, saved, bytearray(), not saved
+        self.rows = 0  # that this run has put in
 
 
 class Spool:
@@ -46,6 +47,7 @@ class Spool:
                 room = max(self._segment_bytes - last.saved - len(last.unsaved), 0)
                 end = rows.find(b"\n", start + room) + 1
                 last.unsaved += rows[start : end or None]
+                last.rows += rows.count(b"\n", start, end or None)
                 last.is_open, start = not end, end or len(rows)
             self.size += len(rows)
             self._unsaved += len(rows)
@@ -59,8 +61,11 @@ class Spool:
         """The oldest rows, and the same again until `remove_first`. Empty if there are none."""
         with self._lock:
             while self._segments:
-                self._segments[0].is_open = False
-                if rows := self._read(self._segments[0]):
+                oldest = self._segments[0]
+                oldest.is_open, rows = False, self._read(oldest)
+                if oldest.saved and (gone := oldest.rows - rows.count(b"\n")) > 0:  # removed, or unreadable
+                    self.dropped, oldest.rows = self.dropped + gone, oldest.rows - gone
+                if rows:
                     return rows
                 self._remove(0)
             return b""
@@ -129,7 +134,7 @@ class Spool:
         return saved + segment.unsaved
 
     def _drop(self, at: int) -> None:
-        self.dropped += self._read(self._segments[at]).count(b"\n")
+        self.dropped += self._segments[at].rows or self._read(self._segments[at]).count(b"\n")
         self._remove(at)
 
     def _remove(self, at: int) -> None:
