@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from .decoders.base import DAMAGED
+from .decoders.layout import checked_name
 from .errors import BadPacket
 from .kernel import Kernel
 from .notices import Notices
@@ -39,10 +40,10 @@ class HeadLink:
         try:
             match link.decode(line):
                 case ["filled", str(node), str(quantity), value, margin, int(lost), period_s, last] if (
-                    _are_finite(value, 0 if margin is None else margin, period_s, last)
+                    node and _are_finite(value, 0 if margin is None else margin, period_s, last)
                 ):
                     estimate = Estimate(value, margin and abs(margin), lost, period_s, last)
-                    return [Packet(node, {quantity: "nan"}, estimate=estimate)]
+                    return [Packet(checked_name(node), {checked_name(quantity): "nan"}, estimate=estimate)]
                 case ["wants", int(has), int(coming), int(received), [*nodes], [*quantities]] if (
                     received >= 0 and len(nodes) * len(quantities) <= MAX_SERIES
                 ):

@@ -69,7 +69,7 @@ def test_json_may_nest_and_hold_states_failed_reads_and_huge_numbers():
     [
         (b'{"node": 1, "v": 2', "broken JSON"),
         (b'{"node":1,"v":2}{"node":1,', "broken JSON"),
-        (b'{"v":' * 100_000, "broken JSON"),
+        (b'{"v":' * 100_000, "JSON too deep"),
         (b'{"v":' * 20 + b"1" + b"}" * 20, "JSON too deep"),
         (b'{"node": "", "v": 2}', "no node name"),
         (b'{"node": "a\\u0007", "v": 2}', "damaged name"),

@@ -32,7 +32,8 @@ class Decoder:
         self._context = Context(Stamps(zone, date_order), columns, format_name, zone is not None, custom)
         self.skipped, self.details = self._context.skipped, self._context.details
         self._lines = None if format_name in FRAME_FORMATS else Lines(self._context, report)
-        self._starts = {b"\x7e", *(each.start[:1] for each in custom if each.start)}
+        starts = [start for _, start in FRAME_FORMATS.values()] + [each.start for each in custom]
+        self._starts = {start[:1] for start in starts if start}
         self._candidates = [] if self._lines else frame_formats(self._context)
         self._frames: FrameFormat | None = None  # once the source has shown that it sends these
         self._expect_frames()
@@ -41,14 +42,15 @@ class Decoder:
         self._context.arrival_s = arrival_s
         if self._frames:
             return self._frames.feed(data)
+        assert self._lines
         if not self._candidates and any(start in data for start in self._starts):
             self._candidates = frame_formats(self._context)
         for candidate in self._candidates:
             packets = candidate.feed(data)
             if candidate.recognised:
                 self._frames = candidate
-                return packets
-        assert self._lines
+                text = min((data.partition(start)[0] for start in self._starts), key=len)
+                return self._lines.feed(text) + packets
         return self._lines.feed(data)
 
     def messages(self, messages: Iterable[tuple[str, bytes]], arrival_s: float = 0.0) -> list[Packet]:

@@ -21,7 +21,12 @@ LINE_FORMATS = {
     "csv": ("table.Table", ""),
     "intel": ("intel.IntelLines", "-"),
 }
-FRAME_FORMATS = {"struct": "structs.StructFrames", "tinyos": "tinyos.TinyOS", "xbee": "xbee.XBee"}
+# Each with the first byte of its frames. Those of `struct` are the user's.
+FRAME_FORMATS = {
+    "struct": ("structs.StructFrames", b""),
+    "tinyos": ("tinyos.TinyOS", b"\x7e"),
+    "xbee": ("xbee.XBee", b"\x7e"),
+}
 TOPIC_FORMATS = {
     "zigbee2mqtt": "zigbee2mqtt.Zigbee2Mqtt",
     "tasmota": "tasmota.Tasmota",
@@ -36,7 +41,8 @@ def new(class_name: str, *arguments: object) -> Any:
 
 
 def frame_formats(context: Context) -> list[FrameFormat]:
-    wanted = ("auto", "hex")
     return [
-        new(each, context) for name, each in FRAME_FORMATS.items() if context.format_name in (*wanted, name)
+        new(class_name, context)
+        for name, (class_name, _) in FRAME_FORMATS.items()
+        if context.format_name in ("auto", "hex", name)
     ]

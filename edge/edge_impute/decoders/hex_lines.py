@@ -21,5 +21,9 @@ class HexLines(LineFormat):
             return None
         data = bytes.fromhex(line)
         if data.startswith(FLAG):
-            return [packet for each in self._frames for packet in each.feed(data)]
+            packets = []
+            for each in self._frames:
+                packets += each.feed(data)
+                each.replies = b""  # a dump has nobody to answer
+            return packets
         return self._tinyos.message(data) if is_message(data) else None

@@ -5,14 +5,16 @@ Nested values get dotted names: `{"bme": {"temperature": 21.5}}` is `bme.tempera
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, cast
 
 from ..errors import BadPacket
 from ..records import Packet
 from .base import Context, LineFormat
-from .layout import checked_name, layout_cache
+from .layout import MAX_FIELDS, check_width, checked_name, layout_cache
 
 MAX_DEPTH = 8
+_TOO_DEEP = "JSON too deep", f"the limit is {MAX_DEPTH} levels"
 _NESTED = frozenset({dict, list})
 _decode = json.JSONDecoder(parse_constant=str).raw_decode
 
@@ -21,8 +23,10 @@ def json_object(line: str) -> dict[str, Any]:
     """Of a line that starts with a brace."""
     try:
         fields, end = _decode(line)
-    except (ValueError, RecursionError):
+    except ValueError:
         raise BadPacket("broken JSON") from None
+    except RecursionError:
+        raise BadPacket(*_TOO_DEEP) from None
     if end < len(line) and line[end:] != ",":
         raise BadPacket("broken JSON")
     return cast("dict[str, Any]", fields)
@@ -40,16 +44,22 @@ class JsonLines(LineFormat):
         values = tuple(fields.values())
         if "[" not in line and line.find("{", 1) < 0:
             return self._layout(tuple(fields)).packets(values)
-        flat = list(leaves(fields))
+        flat = leaves(fields)
         return self._layout(tuple(name for name, _ in flat)).packets([value for _, value in flat])
 
 
-def leaves(nest: Any, prefix: str = "", depth: int = MAX_DEPTH) -> Iterator[tuple[str, object]]:
+def leaves(nest: dict[str, Any]) -> list[tuple[str, object]]:
+    found = list(islice(_leaves(nest, "", MAX_DEPTH), MAX_FIELDS + 1))
+    check_width(found)
+    return found
+
+
+def _leaves(nest: Any, prefix: str, depth: int) -> Iterator[tuple[str, object]]:
     if not depth:
-        raise BadPacket("JSON too deep", f"the limit is {MAX_DEPTH} levels")
+        raise BadPacket(*_TOO_DEEP)
     for key, value in nest.items() if type(nest) is dict else enumerate(nest):
         name = checked_name(f"{prefix}{key}")
         if type(value) in _NESTED:
-            yield from leaves(value, name + ".", depth - 1)
+            yield from _leaves(value, name + ".", depth - 1)
         else:
             yield name, value

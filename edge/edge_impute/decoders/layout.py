@@ -1,17 +1,19 @@
 """What a packet's field names mean. JSON keys, `key:value` keys and CSV headers all come through here."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence, Sized
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
 from ..errors import BadPacket
+from ..memo import memoised
 from ..records import LONE_NODE, LONE_QUANTITY, Packet
 from .numbers import FAILED_READS, Numbers
 from .stamps import Stamps
 
 MAX_NAME = 200
+MAX_FIELDS = 100_000  # in one packet: all the series that a gateway can fill, with backfill's marks
 
 # In order of preference. Names are compared in lower case, without punctuation or a bracketed unit.
 ROLES = {
@@ -32,7 +34,7 @@ OUR_OWN = frozenset({"filled", "held", "missing"})
 _OFFSET = re.compile(r",? *(?:GMT|UTC) ?([+-]\d\d:?\d\d)")
 _ZONELESS = re.compile(r"[ T][\d:.]+:[\d.]+(?: ?[AP]M)?$", re.I).search
 _HOBO = re.compile(r"(.+) \(LGR S/N: (\d+)(?:, SEN S/N: \2)?(?:, (.+))?\)").fullmatch
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]").search
+has_controls = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]").search
 TIME_OF_DAY = re.compile(r"\s*\d\d?[:.]\d\d(?!\.\d{4})").match
 _IN_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 
@@ -42,9 +44,14 @@ def plain_name(name: str) -> str:
 
 
 def checked_name(name: str) -> str:
-    if len(name) > MAX_NAME or (not name.isprintable() and _CONTROL(name)):
+    if len(name) > MAX_NAME or (not name.isprintable() and has_controls(name)):
         raise BadPacket("damaged name", f"over {MAX_NAME} characters, or with control characters")
     return name
+
+
+def check_width(fields: Sized) -> None:
+    if len(fields) > MAX_FIELDS:
+        raise BadPacket("too many fields", f"the limit is {MAX_FIELDS:,} in one packet")
 
 
 class Layout:
@@ -55,6 +62,7 @@ class Layout:
     """
 
     def __init__(self, names: Sequence[str], stamps: Stamps, numbers: Numbers) -> None:
+        check_width(names)
         self._stamps, self._read = stamps, numbers.read
         # `ts` is a time stamp, but `Ts` is a surface temperature.
         self._unclaimed = {
@@ -70,7 +78,7 @@ class Layout:
         self.time = self.clock[-1] if self.clock else None
         self._offset = ""  # which a header may give for all stamps, as in `Date Time, GMT+02:00`
         if self.time is not None:
-            offset = _OFFSET.search(names[self.time])
+            offset = _OFFSET.search(names[self.time][:MAX_NAME])
             self._offset = offset[1] if offset else "Z" * ("utc" in names[self.time].lower())
         self._quantity: int | None = None
         self._flag: int | None = None
@@ -129,7 +137,8 @@ class Layout:
         """The node is InfluxDB's own key: `measurement,tag=value,tag=value`."""
         ours = (*_INFLUX, "_value" + FLAG_SUFFIX, "_value" + RAW_SUFFIX)
         self._parts = [(at, "") for at, name in enumerate(names) if name == "_measurement"]
-        self._parts += [(names.index(tag), f",{tag}=") for tag in sorted(set(names) - set(ours))]
+        tags = {name: at for at, name in enumerate(names) if name not in ours}
+        self._parts += [(tags[tag], f",{checked_name(tag)}=") for tag in sorted(tags)]
         self.time = self.node = names.index("_time")
         self.clock, self._quantity = [self.time], names.index("_field")
         self._unclaimed = {at: "value" for at, name in enumerate(names) if name == "_value"}
@@ -174,9 +183,9 @@ class Layout:
         """Empty if there is nothing to pass on: every cell is blank, or is an earlier fill."""
         node, quantity = self.subject(fields)
         if self.marks:
-            fills = [
+            fills = {
                 at for at, (flag, _) in self.marks.items() if str(fields[flag]).strip().lower() in OUR_OWN
-            ]
+            }
             fields = ["" if at in fills else field for at, field in enumerate(fields)] if fills else fields
         packets = []
         read, wordy, usable = self._read, False, False
@@ -203,10 +212,11 @@ class Layout:
         time = None
         if packets and self.time is not None and (stamp := self.stamp(fields)) is not None:
             time = self._stamps.seconds(stamp, (node, quantity, self))
+        sequence = None if self.sequence is None else fields[self.sequence]
+        if type(sequence) is str:
+            sequence = sequence[:MAX_NAME]  # the screen keeps it for a while
         for packet in packets:
-            packet.time = time
-            if self.sequence is not None:
-                packet.sequence = fields[self.sequence]
+            packet.time, packet.sequence = time, sequence
         return packets
 
     def stamp(self, fields: Sequence[Any]) -> object:
@@ -231,4 +241,4 @@ def _name(field: object, role: str) -> str:
 
 def layout_cache(stamps: Stamps) -> Callable[[tuple[str, ...]], Layout]:
     """For formats in which every line carries its own names."""
-    return lru_cache(maxsize=256)(partial(Layout, stamps=stamps, numbers=Numbers()))
+    return memoised(partial(Layout, stamps=stamps, numbers=Numbers()))

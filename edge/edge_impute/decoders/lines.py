@@ -15,6 +15,7 @@ NOT_TEXT = "not UTF-8 text"
 UNKNOWN = "no known format"
 TOO_LONG = f"line over {MAX_LINE >> 20} MiB"
 _SELF_NAMED, _TABLES = ("pattern", "rtl_433", "json", "kv"), ("csv", "intel")
+_BEFORE_A_ROW = 8  # packets in other formats that may come between a header and its first row
 _PADDING = " \0\ufeff"
 
 
@@ -40,7 +41,7 @@ class Lines:
             self._favour_tables()
         self._partial = bytearray()
         self._overlong = self._after_return = self._gave_packets = False
-        self._number = 0
+        self._number = self._patience = 0
         self._unreported: list[str] = []
 
     def feed(self, data: bytes) -> list[Packet]:
@@ -121,6 +122,11 @@ class Lines:
         self._names.sort(key=lambda name: (name not in _SELF_NAMED, name not in _TABLES))
         self._list_parsers()
 
+    def _wait_for_a_row(self) -> None:
+        self._patience -= 1
+        if self._table and not self._patience:
+            self._table.doubt()
+
     def _parse(self, raw: bytes) -> list[Packet]:
         if len(raw) > MAX_LINE:
             raise BadPacket(TOO_LONG)
@@ -133,6 +139,8 @@ class Lines:
         if line[0] != "#":
             for sign, parse in self._parsers:
                 if sign in line and (packets := parse(line)) is not None:
+                    if self._patience and packets:
+                        self._wait_for_a_row()
                     return packets
         elif raw.startswith(link.START):
             return self._context.head(raw)
@@ -143,6 +151,7 @@ class Lines:
         if not line.strip('\t;,|" '):
             return []
         if self._table and self._table.propose(line):
+            self._patience = _BEFORE_A_ROW
             if ";" in line:  # its rows may look just like MySensors messages
                 self._favour_tables()
         elif line[0] != "#":

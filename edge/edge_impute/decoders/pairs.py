@@ -6,16 +6,17 @@ node. So a line that names no node waits until each of its keys has come a secon
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from ..errors import BadPacket
+from ..memo import memoised
 from ..records import LONE_NODE, Packet
 from .base import Context, LineFormat
-from .layout import layout_cache
+from .layout import MAX_FIELDS, layout_cache
 from .numbers import UNITS
 from .table import CUT_SHORT
 
 MAX_WAITING = 64
-MAX_KEYS = 4096
 UNCONFIRMED = "unconfirmed key:value text"
 _PAIR = re.compile(
     rf"""((?:[\w.-]++/)*+[^\W\d][\w.%°()/-]*+) \ *+[:=]\ *+
@@ -27,7 +28,7 @@ _PAIR = re.compile(
     | (.+)""",
     re.X,
 )
-_UNIT = re.compile(r"\d ?([^\d\s.]+)$").search
+_UNIT = re.compile(r"\d ?([^\d\s.]{1,20})$").search
 
 Split = tuple[tuple[str, ...], tuple[str, ...]]
 """A line's keys and values."""
@@ -46,8 +47,8 @@ class Pairs(LineFormat):
         super().__init__(context)
         self._layout = layout_cache(context.stamps)
         self._seen: Counter[str] = Counter()
-        self._waiting: list[tuple[tuple[str, ...], float, list[Packet]]] = []
-        self._units: dict[tuple[str, ...], dict[str, str]] = {}
+        self._waiting: list[tuple[list[str], float, list[Packet]]] = []  # with their keys yet to be confirmed
+        self._units: Callable[[tuple[str, ...]], list[dict[str, str]]] = memoised(lambda keys: [])
 
     def parse(self, line: str) -> list[Packet] | None:
         if not self._starts_well(line) or not (pairs := self._split(line)):
@@ -58,20 +59,21 @@ class Pairs(LineFormat):
         packets = self._layout(keys).packets(values)
         if not packets:
             return packets
-        if (units := self._units.get(keys)) is None:
-            units = self._note_units(keys, values)
-        packets[0].units = units
+        if not (units := self._units(keys)):  # those of the first line with these keys
+            found = zip(keys, map(_UNIT, values), strict=True)
+            units.append({key: unit[1] for key, unit in found if unit})
+        packets[0].units = units[0]
         if packets[0].node != LONE_NODE:
             if self._context.maybe_cut and keys[0].lower() == "id":  # the end of many a word and log line
                 raise BadPacket(CUT_SHORT)
             return packets
         if "0x" in line:  # boot loaders print addresses; sensors don't
             return None
-        if len(self._seen) > MAX_KEYS:
+        if len(self._seen) > MAX_FIELDS:
             self._seen.clear()
         self._seen.update(keys)
-        self._waiting.append((keys, self._context.arrival_s, packets))
-        return self._release(2)
+        self._waiting.append((list(keys), self._context.arrival_s, packets))
+        return self._release(2, min(MAX_WAITING, MAX_FIELDS // len(keys)))
 
     def _split(self, line: str) -> Split | None:
         keys, values, junk = zip(*_PAIR.findall(line), strict=True)
@@ -79,29 +81,24 @@ class Pairs(LineFormat):
             return None
         return keys, tuple(value.strip('"') for value in values) if '"' in line else values
 
-    def _note_units(self, keys: tuple[str, ...], values: tuple[str, ...]) -> dict[str, str]:
-        if len(self._units) > 256:
-            self._units.clear()
-        found = zip(keys, map(_UNIT, values), strict=True)
-        units = self._units[keys] = {key: unit[1] for key, unit in found if unit}
-        return units
-
     def finish(self, nothing_else: bool) -> list[Packet]:
-        packets = self._release(0) if nothing_else else []
+        packets = self._release(0, MAX_WAITING) if nothing_else else []
         self._context.skip(UNCONFIRMED, len(self._waiting))
         self._waiting.clear()
         return packets
 
-    def _release(self, times_seen: int) -> list[Packet]:
+    def _release(self, times_seen: int, most_waiting: int) -> list[Packet]:
         released, waiting = [], []
         for line in self._waiting:
             keys, arrival_s, packets = line
-            if min(map(self._seen.__getitem__, keys)) < times_seen:
+            while keys and self._seen[keys[-1]] >= times_seen:
+                keys.pop()
+            if keys:
                 waiting.append(line)
                 continue
             for packet in packets:
                 packet.age_s = self._context.arrival_s - arrival_s
             released += packets
-        self._context.skip(UNCONFIRMED, len(waiting[:-MAX_WAITING]))
-        self._waiting = waiting[-MAX_WAITING:]
+        self._context.skip(UNCONFIRMED, len(waiting[:-most_waiting]))
+        self._waiting = waiting[-most_waiting:]
         return released

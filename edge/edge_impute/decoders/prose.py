@@ -7,9 +7,11 @@ line must show a unit or name something that is measured.
 import re
 from functools import lru_cache
 
+from ..memo import memoised
 from ..records import Packet
 from ..screen.kinds import UNKNOWN, StandIn, kind_of
 from .base import Context
+from .layout import MAX_NAME
 from .numbers import UNITS
 from .pairs import Pairs, Split
 
@@ -30,9 +32,9 @@ _ABOUT_THE_SENSOR = re.compile(r"(max|min) value|resolution", re.I).fullmatch  #
 _DHT_FAILURE = "Failed to read from DHT sensor!"
 
 
-@lru_cache(maxsize=1024)
+@memoised
 def _is_measured(key: str) -> bool:
-    kind = kind_of(key)
+    kind = kind_of(key[:MAX_NAME])
     return bool(_MEASURED(key)) or (kind is not UNKNOWN and kind.stand_in == StandIn.ESTIMATE)
 
 

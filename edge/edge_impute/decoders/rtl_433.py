@@ -4,13 +4,12 @@ A device is its model, channel and id together. What describes the reception rat
 out, so that the copies of one transmission are equal.
 """
 
-from functools import lru_cache
-
+from ..memo import memoised
 from ..records import Packet
 from .bare import bare_value
 from .base import LineFormat
 from .json_lines import json_object
-from .layout import ROLES, checked_name, plain_name
+from .layout import MAX_NAME, ROLES, check_width, checked_name, plain_name
 
 _RECEPTION = (
     "time mic protocol mod freq freq1 freq2 rssi snr noise sequence_num seq message_type msg_type tag"
@@ -22,9 +21,10 @@ _NO_READINGS = frozenset(["", *_IDS, *f"{_RECEPTION} {_DEVICE} {_UNDECODED}".spl
 _OTHERS_IDS = frozenset([*ROLES["node"].split(), "name", "room", "location"])
 
 
-@lru_cache(maxsize=256)
+@memoised
 def _roles(keys: tuple[str, ...]) -> tuple[list[str], list[str]] | None:
     """The keys that name the device, and those of readings. None if this is some other program's JSON."""
+    check_width(keys)
     ids = [key for key in _IDS if key in keys]
     others = _OTHERS_IDS.intersection(plain_name(key) for key in keys if key not in _IDS)
     if "model" not in keys or ("mic" not in keys and (others or not ids)):
@@ -53,5 +53,5 @@ class Rtl433(LineFormat):
             return []
         stamp = fields.get("time")
         if stamp is None or (type(stamp) is str and stamp[:1] == "@"):  # a position in a recorded signal
-            return [Packet(node, readings, sequence=stamp)]
+            return [Packet(node, readings, sequence=stamp and stamp[:MAX_NAME])]
         return [Packet(node, readings, self._context.stamps.seconds(stamp, node))]

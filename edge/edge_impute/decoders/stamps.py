@@ -36,7 +36,7 @@ class Stamps:
     def __init__(self, zone: tzinfo | None = None, date_order: str | None = None) -> None:
         self._zone = zone  # None is the machine's
         self._zone_offsets = lru_cache(maxsize=16)(self._offsets_at)
-        self._order = date_order
+        self._order = self._given_order = date_order
         self.met_local = False
         """Whether some stamp has named no zone."""
         self._text = ""
@@ -138,6 +138,8 @@ class Stamps:
             # The first such date decides for all, so that a file is never half read.
             day_first = len(c) == 4 and (mark == "." or int(a) > 12)
             self._order = "dmy" if day_first else "mdy" if len(c) == 4 and int(b) > 12 else ""
+        if mark == "." and len(c) == 4:  # whatever a damaged first date has suggested
+            return self._given_order or "dmy"
         if not self._order:
             raise BadPacket(AMBIGUOUS_DATE, f"{text!r}; give --date-order dmy, mdy or ymd")
         return self._order

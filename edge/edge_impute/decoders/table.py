@@ -18,6 +18,7 @@ DELIMITERS = "\t;|, "  # in order of preference: a comma inside the others' fiel
 NO_HEADER = "numbers without a usable header"
 CUT_SHORT = "cut short"
 _NUMERIC = re.compile(r"\s*[+-]?[.,]?\d").match
+_IS_DATA = re.compile(r"\s*[+-]?[.,]?\d++(?!/[^\W\d])").match  # `7/temperature` is a name
 _CLOCK = re.compile(r"\s*\d\d?:\d\d").match
 _UNIX = re.compile(r"1[0-9]{9}([0-9]{3}|\.[0-9]+)?").fullmatch
 _QUOTED = re.compile(r'"[^"]*"')
@@ -64,27 +65,26 @@ class Header:
             return None
         if time is not None and fields[time].strip() == self.names[time]:  # `time,1,2` has numbers too
             return None
-        if any(map(_NUMERIC, fields)) or any(field.strip().lower() in FAILED_READS for field in fields):
+        if any(map(_IS_DATA, fields)) or any(field.strip().lower() in FAILED_READS for field in fields):
             return fields
         return fields if time is not None and looks_like_date(fields[time].strip()) else None
 
     def name_roles_from(self, fields: Sequence[str], wordy_node: bool) -> None:
         """Where no name says so, dates or a first column of Unix times are the time, and words the node."""
         names = list(self.names)
-        cells = [
-            (at, fields[at].strip()) for at in range(len(names)) if at in self.layout.values or not names[at]
-        ]
+        values = set(self.layout.values)
+        cells = [(at, fields[at].strip()) for at in range(len(names)) if at in values or not names[at]]
         dates = [at for at, cell in cells if looks_like_date(cell)]
         if self.layout.time is None and dates:
             names[dates[0]] = "time"
-            if dates[0] + 1 in self.layout.values and _CLOCK(fields[dates[0] + 1]):
+            if dates[0] + 1 in values and _CLOCK(fields[dates[0] + 1]):
                 names[dates[0] : dates[0] + 2] = "date", "time"
         elif self.layout.time is None and _UNIX(fields[0]) and self.layout.node != 0:
             names[0] = "time"
         words = [
             at
             for at, cell in cells
-            if cell[:1].isalpha() and at not in dates and _names_a_node(names[at], cell)
+            if cell[:1].isalpha() and not looks_like_date(cell) and _names_a_node(names[at], cell)
         ]
         if wordy_node and words and self.layout.node is None and not any("/" in name for name in names):
             names[words[0]] = "node"
@@ -108,6 +108,8 @@ class Table(LineFormat):
     def parse(self, line: str) -> list[Packet] | None:
         if self._context.maybe_cut and (self._header or self._context.columns) and _may_be_a_tail(line):
             raise BadPacket(CUT_SHORT)
+        if line[-1] == "}" and line.count("{") < line.count("}"):  # the end of a JSON line that was split
+            return None
         if not (row := self.row(line)):
             return None
         header, fields = row
@@ -134,8 +136,15 @@ class Table(LineFormat):
         if header is not self._header:
             self._header, self._proposed = header, None
 
+    def doubt(self) -> None:
+        """Other formats go on giving packets, so words that name no time or node were mere debug text."""
+        if self._proposed and not self._proposed.keyed:
+            self._proposed = None
+
     def propose(self, line: str) -> bool:
         """Offers a line that no format wanted. Says whether it could be a header."""
+        if '":' in line and '"":' not in line:  # a piece of JSON, and not in a quoted cell
+            return False
         delimiter = delimiter_of(line)
         names = split_fields(line, delimiter)
         if names[:1] == ["TOA5"] or (

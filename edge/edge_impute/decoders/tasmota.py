@@ -5,8 +5,8 @@ takes its arrival time, unless the stamp or the user gives the zone.
 """
 
 import re
-from functools import lru_cache
 
+from ..memo import memoised
 from ..records import Packet
 from .base import IGNORED, Address, TopicFormat
 from .json_lines import json_object, leaves
@@ -15,16 +15,19 @@ _NO_READINGS = re.compile(
     r"(^|/)(cmnd|stat)/|^tasmota/discovery/|/(LWT|STATE|RESULT|UPTIME|INFO\d|STATUS\d*|POWER\d*)$"
 ).search
 _HAS_ZONE = re.compile(r"(Z|[+-]\d\d:\d\d)$").search
+_IS_A_UNIT = re.compile(r"°?[A-Za-z]{1,8}").fullmatch
 _UNITS = {
     "Illuminance": "lx", "Power": "W", "ApparentPower": "VA", "Voltage": "V", "Current": "A", "Total": "kWh",
     "Today": "kWh", "Yesterday": "kWh", "CarbonDioxide": "ppm", "Frequency": "Hz",
 }  # fmt: skip
 
 
-@lru_cache(maxsize=256)
-def _units(names: tuple[str, ...], scale: str, pressure: str) -> dict[str, str]:
+@memoised
+def _units(stated: tuple[str, ...]) -> dict[str, str]:
+    """From the units of temperature and of pressure, and then the readings' names."""
+    scale, pressure = (each if _IS_A_UNIT(each) else "" for each in stated[:2])
     known = _UNITS | {"Temperature": scale, "DewPoint": scale, "Pressure": pressure, "SeaPressure": pressure}
-    return {name: unit for name in names if (unit := known.get(name.rpartition(".")[2]))}
+    return {name: unit for name in stated[2:] if (unit := known.get(name.rpartition(".")[2]))}
 
 
 class Tasmota(TopicFormat):
@@ -46,7 +49,7 @@ class Tasmota(TopicFormat):
         readings.pop("", None)
         if not readings:
             return []
-        units = _units(tuple(readings), str(fields.get("TempUnit", "C")), str(fields.get("PressureUnit", "")))
+        units = _units((str(fields.get("TempUnit", "C")), str(fields.get("PressureUnit", "")), *readings))
         return [Packet(node, readings, self._time(stamp, node), units=units)]
 
     def _time(self, stamp: object, node: str) -> float | None:

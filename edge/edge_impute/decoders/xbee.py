@@ -19,6 +19,7 @@ from .structs import Structs
 RECEIVED, SAMPLE = 0x90, 0x92
 _HEADER = 12
 _MOST_SENDERS = 4096
+_MOST_PIECES = 64  # frames that one line may be cut into
 _ESCAPED_HEAD = re.compile(rb"\x7e[\0\1](?:\x7d.|[^\x7d])[\x90\x92]\0\x7d\x33", re.S).match
 _PLAIN_HEAD = re.compile(rb"\x7e[\0\1].[\x90\x92]\0\x13", re.S).match
 _HEAD = re.compile(rb"\x7e[\0\1]\x7d?.[\x90\x92]", re.S).search
@@ -63,8 +64,7 @@ class XBee(FrameFormat):
         super().__init__(context)
         self._structs = Structs(context)
         self._escaped = False
-        self._texts: dict[str, tuple[Context, Lines]] = {}
-        self._ends_its_lines: set[str] = set()
+        self._senders: dict[str, _Sender] = {}
 
     def feed(self, data: bytes) -> list[Packet]:
         data, at, packets = self._partial + data, 0, []
@@ -107,20 +107,41 @@ class XBee(FrameFormat):
         return [Packet(node, {f"byte{k}": byte for k, byte in enumerate(payload, 1)})]
 
     def _text(self, node: str, text: bytes) -> list[Packet]:
-        """A sender in transparent mode has its lines cut into frames; one in API mode may not end them."""
-        if node not in self._texts:
-            if len(self._texts) >= _MOST_SENDERS:
-                self._texts.clear()
-                self._ends_its_lines.clear()
-            custom = [*self._context.custom, _BARE_NUMBER]
-            context = replace(self._context, format_name="auto", custom=custom, maybe_cut=False)
-            self._texts[node] = context, Lines(context, lambda message: None)
-        context, lines = self._texts[node]
-        context.arrival_s = self._context.arrival_s
-        if b"\n" in text or b"\r" in text:
-            self._ends_its_lines.add(node)
-        packets = lines.feed(text if node in self._ends_its_lines else text + b"\n")
+        if node not in self._senders:
+            if len(self._senders) >= _MOST_SENDERS:
+                self._senders.clear()
+            self._senders[node] = _Sender(self._context)
+        packets = self._senders[node].feed(text, self._context.arrival_s)
         for packet in packets:
             if packet.node == LONE_NODE:
                 packet.node = node
+        return packets
+
+
+class _Sender:
+    """One in transparent mode has its lines cut into frames; one in API mode may not end them."""
+
+    def __init__(self, context: Context) -> None:
+        custom = [*context.custom, _BARE_NUMBER]
+        self._context = replace(context, format_name="auto", custom=custom, maybe_cut=False)
+        self._lines = Lines(self._context, lambda message: None)
+        self._ends_its_lines = False
+        self._pieces: list[tuple[bytes, float]] = []  # since the last line break, with their arrival times
+
+    def feed(self, text: bytes, arrival_s: float) -> list[Packet]:
+        self._context.arrival_s = arrival_s
+        if end := max(text.rfind(b"\n"), text.rfind(b"\r")) + 1:
+            whole = b"".join(piece for piece, _ in self._pieces) + text[:end]
+            self._ends_its_lines, self._pieces = True, [(text[end:], arrival_s)]
+            return self._lines.feed(whole)
+        self._pieces.append((text, arrival_s))
+        if self._ends_its_lines and len(self._pieces) <= _MOST_PIECES:
+            return []
+        # Each was a line after all: the one that had an end was a banner.
+        pieces, self._ends_its_lines, self._pieces = self._pieces, False, []
+        packets = []
+        for piece, then_s in pieces:
+            for packet in self._lines.feed(piece + b"\n"):
+                packet.age_s += arrival_s - then_s
+                packets.append(packet)
         return packets

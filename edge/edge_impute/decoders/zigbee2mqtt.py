@@ -10,12 +10,12 @@ from ..records import Packet
 from .bare import SWITCH
 from .base import IGNORED, Address, Context, TopicFormat
 from .json_lines import json_object
-from .layout import checked_name
+from .layout import check_width, checked_name
 
 _TOPIC = re.compile(r"(zigbee2mqtt[^/]*)/(.+)").fullmatch
 _RESTART = "restart"
 _CACHE_WITHIN_S = 60.0
-_MOST_DEVICES = 20_000
+_MOST_DEVICES, _MOST_CACHED = 20_000, 256  # and readings of one
 _NO_READINGS = frozenset({"", "linkquality", "last_seen", "elapsed", "update_available"})
 _MAINS = {
     "temperature": "°C", "pressure": "hPa", "battery": "%", "voltage": "V", "current": "A", "power": "W",
@@ -46,6 +46,7 @@ class Zigbee2Mqtt(TopicFormat):
                 self._restarted_s, self._cache = now, self._last.copy()
             return []
         fields = json_object(payload) if payload[0] == "{" else {}
+        check_width(fields)
         readings: dict[str, float | str] = {}
         for key, value in fields.items():
             if type(value) is str:
@@ -56,7 +57,7 @@ class Zigbee2Mqtt(TopicFormat):
             return []
         if len(self._last) > _MOST_DEVICES:
             self._last.clear()
-        self._last[node] = readings
+        self._last[node] = readings if len(readings) <= _MOST_CACHED else {}
         if self._cache.pop(node, None) == readings and now < self._restarted_s + _CACHE_WITHIN_S:
             return []
         seen = fields.get("last_seen")

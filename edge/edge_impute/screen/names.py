@@ -1,9 +1,10 @@
 """Which series are wanted, and under what names: allow-lists, aliases, and networks that share node ids."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 
+from ..memo import memoised
 from ..records import LONE_NODE, Packet
 
 _ONLY_LOCALLY_UNIQUE = re.compile(rf"[\d.]+|0x[0-9a-fA-F]+|{LONE_NODE}").fullmatch
@@ -24,6 +25,20 @@ def matches(pattern: str, *names: str) -> bool:
     return any(map(_compiled(pattern).fullmatch, names))
 
 
+class Patterns:
+    """Many patterns for `matches`. Those without a `*` cost nothing, however many they are."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._places = {pattern: place for place, pattern in enumerate(patterns)}
+        self._wild = [pattern for pattern in self._places if "*" in pattern]
+
+    def fitting(self, *names: str) -> list[str]:
+        """Those that match any of the names, in the order given."""
+        found = {name for name in names if name in self._places}
+        found.update(pattern for pattern in self._wild if matches(pattern, *names))
+        return sorted(found, key=self._places.__getitem__)
+
+
 class Names:
     """`network` sets the numbered nodes of one source apart from those of others."""
 
@@ -35,19 +50,21 @@ class Names:
         network: str,
         report: Callable[[str], None],
     ) -> None:
-        self._allow, self._ignore, self._network, self._report = allow, ignore, network, report
-        self._aliases = dict(sorted(aliases.items(), key=lambda alias: "*" in alias[0]))
-        self._plan = lru_cache(1 << 15)(self._make_plan)
+        self._idle = not (allow or ignore or aliases or network)
+        self._allow, self._ignore = Patterns(allow) if allow else None, Patterns(ignore)
+        self._aliases, self._network, self._report = aliases, network, report
+        self._aliased = Patterns(sorted(aliases, key=lambda old: "*" in old))
+        self._plan = memoised(self._make_plan, 1 << 15)
         self._strangers: set[str] = set()
         self.left_out = 0
         """Packets with nothing that is wanted."""
 
     def apply(self, packets: list[Packet]) -> list[Packet]:
-        if not (self._allow or self._ignore or self._aliases or self._network):
+        if self._idle:
             return packets
         wanted = []
         for packet in packets:
-            packet.node, names = self._plan(packet.node, tuple(packet.readings))
+            packet.node, names = self._plan((packet.node, *packet.readings))
             if names is not None:
                 packet.readings = {new: packet.readings[old] for old, new in names.items()}
                 if packet.units:
@@ -57,18 +74,20 @@ class Names:
         self.left_out += len(packets) - len(wanted)
         return wanted
 
-    def _make_plan(self, node: str, quantities: tuple[str, ...]) -> tuple[str, dict[str, str] | None]:
-        """The node's name, and that of each wanted quantity; None if all of those stay as they are."""
-        as_sent = node
+    def _make_plan(self, sent: tuple[str, ...]) -> tuple[str, dict[str, str] | None]:
+        """For a node and its quantities: its name, and each wanted one's, unless all of those stay."""
+        node = as_sent = sent[0]
+        quantities = sent[1:]
         if self._network and _ONLY_LOCALLY_UNIQUE(node):
             node = f"{node}@{self._network}"
-        nodes = node, next((new for old, new in self._aliases.items() if matches(old, node)), node)
-        renames = {old: new for old, new in self._aliases.items() if "/" in old and not matches(old, *nodes)}
+        nodes = node, next(map(self._aliases.__getitem__, self._aliased.fitting(node)), node)
+        of_the_node, taken = self._aliased.fitting(*nodes), set(quantities)
         names: dict[str, str] = {}
         for quantity in quantities:
             series = [f"{each}/{quantity}" for each in nodes]
-            name = next((new for old, new in renames.items() if matches(old, *series)), quantity)
-            if name in quantities or name in names.values():  # two readings must not become one
+            renames = (old for old in self._aliased.fitting(*series) if "/" in old and old not in of_the_node)
+            name = next(map(self._aliases.__getitem__, renames), quantity)
+            if name in taken:  # two readings must not become one
                 if (
                     name != quantity
                     and len(self._strangers) < _MOST_NOTICES
@@ -78,9 +97,9 @@ class Names:
                     self._report(f"{series[1]!r} keeps its name, as the node has another {name!r}")
                 name = quantity
             known_as = *nodes, *series, f"{nodes[1]}/{name}", as_sent, f"{as_sent}/{quantity}"
-            allowed = not self._allow or any(matches(each, *known_as) for each in self._allow)
-            if allowed and not any(matches(each, *known_as) for each in self._ignore):
+            if (not self._allow or self._allow.fitting(*known_as)) and not self._ignore.fitting(*known_as):
                 names[quantity] = name
+                taken.add(name)
         if self._allow and not names and node not in self._strangers and len(self._strangers) < _MOST_NOTICES:
             self._strangers.add(node)
             self._report(f"heard {node!r}, which is not on the allow-list")
