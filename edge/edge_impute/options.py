@@ -19,7 +19,7 @@ def duration_s(text: str) -> float:
     """`90`, `250ms`, `30s`, `10min`, `1h`, `2d` or `inf`."""
     if text.lower() == "inf":
         return math.inf
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?([a-z]*)", text.strip().lower())
+    match = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+) ?([a-z]*)", text.strip().lower())
     if not match or match[2] not in _UNITS_S:
         raise argparse.ArgumentTypeError(f"{text!r} is not a duration; write 250ms, 30s, 10min, 1h or 2d")
     return float(match[1]) * _UNITS_S[match[2]]
@@ -32,7 +32,7 @@ def period_s(text: str) -> float:
 
 
 def size_bytes(text: str) -> int:
-    match = re.fullmatch(r"(\d+\.?\d*) ?([kmg])(i?)b", text.strip().lower())
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d*)?) ?([kmg])(i?)b", text.strip().lower())
     if not match or not float(match[1]):
         raise argparse.ArgumentTypeError(f"{text!r} is not a size; write 500kB, 10MB or 1GB")
     return int(float(match[1]) * (1024 if match[3] else 1000) ** (" kmg".index(match[2])))
@@ -50,13 +50,13 @@ def size_or_age(text: str) -> tuple[float, float]:
 
 def host_and_port(text: str) -> tuple[str, int]:
     host, _, port = text.rpartition(":")
-    if not port.isdecimal() or int(port[:9]) > 0xFFFF:
+    if not port.isdecimal() or len(port) > 5 or int(port) > 0xFFFF:
         raise argparse.ArgumentTypeError(f"{text!r} is not a port; write 8080, or HOST:8080")
     return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def positive_int(text: str) -> int:
-    if not text.isdecimal() or not int(text):
+    if not text.isdecimal() or len(text) > 18 or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)
 

@@ -3,27 +3,25 @@
 import re
 import ssl
 from argparse import Namespace
-from pathlib import Path
 from urllib.parse import unquote
 
 from .errors import UserError
+from .text_files import read_text
 
 # Not `urlsplit`, as people leave the # of a topic and the / of a password unescaped. Where it is unclear
 # which @ the host follows, nothing matches, so that no password goes to the wrong one.
 _URL = re.compile(
     r"""(?P<scheme>\w+)://
     (?: (?P<user>[^:/?]*) (?: :(?!\d{1,5}[/?]) (?P<password>[^/?]*|[^@]*) )? @ )?
-    (?P<host> \[[0-9a-fA-F:.]+\] | (?:[\w-]{1,63}\.)*[\w-]{1,63}\.? ) (?: :(?P<port>\d{1,5}) )?
+    (?P<host> \[[0-9a-fA-F:]{2,39}(?:\.\d{1,3}){0,3}\] | (?:[\w-]{1,63}\.)*[\w-]{1,63}\.? )
+    (?: :(?P<port>\d{1,5}) )?
     (?P<rest> (?:/[^@?]*)? (?:\?\w+=.*)? )""",
     re.A | re.X,
 ).fullmatch
 
 
 def read_secret(path: str) -> str:
-    try:
-        secret = Path(path).read_text(encoding="utf-8-sig").strip("\r\n")
-    except (OSError, ValueError) as error:
-        raise UserError(f"cannot read {path}: {getattr(error, 'strerror', 'it is not text')}") from None
+    secret = read_text(path).strip("\r\n")
     if not secret or not secret.isprintable():
         raise UserError(f"{path} must hold the secret alone, on one line")
     return secret
@@ -33,7 +31,7 @@ class Server:
     """`ports` has the usual port of each scheme; one that ends in s uses TLS. `name` holds no secret."""
 
     def __init__(self, url: str, ports: dict[str, int], options: Namespace) -> None:
-        match = _URL(url)
+        match = _URL(url) if url.isprintable() else None
         scheme = match["scheme"].lower() if match else ""
         if not match or scheme not in ports or not 0 < int(match["port"] or 1) <= 0xFFFF:
             forms = " or ".join(f"{each}://[USER@]HOST[:PORT]" for each in ports)

@@ -1,11 +1,13 @@
 """`gateway.toml`."""
 
 import random
+from argparse import Namespace
 
 import pytest
 
 from edge_impute import cli
 from edge_impute.errors import UserError
+from edge_impute.servers import Server
 from helpers import command, rows
 from live import lines
 
@@ -77,10 +79,13 @@ def test_a_table_overrides_a_flag_which_overrides_the_file_and_paths_start_at_th
         ("[[source]]\nbaud = 1", "exactly one port or file or mqtt"),
         ("once = 'no'", "once: must be true or false"),
         ("period = 'soon'", "period: 'soon' is not a duration"),
+        (f"spool_size = '{'9' * 400}MB'", "is not a size"),
+        (f"keep = '{'9' * 5000}'", "is not a positive whole number"),
         ("period = 30s", "not valid TOML"),
         ("max-gap = 1\nmax_gap = 2", "given twice"),
         ("[aliases]\n58.246 = 'a'", "needs quotes"),
         ("[[packet]]\npattern = '('", "pattern: missing )"),
+        ("[[packet]]\npattern = '(?P<v>[[:digit:]]+)'", "pattern: Possible nested set"),
         ("[[packet]]\npattern = 'a'", "name each value"),
         ("[[packet]]\nstruct = 'hh'", "little-endian"),
         ("[[packet]]\nstruct = '<hh'\nfields = ['a']", "has 2 values, but fields names 1"),
@@ -159,6 +164,12 @@ def test_an_option_that_cannot_work_is_refused(options, words):
         True,
         False,
     )
+
+
+@pytest.mark.parametrize("url", ["mqtt://pi:\udcff@localhost", "mqtt://[1..2]", f"mqtt://[{'1' * 70}]"])
+def test_a_url_that_no_socket_would_take_is_refused(url):
+    with pytest.raises(UserError, match="not understood"):
+        Server(url, {"mqtt": 1883}, Namespace())
 
 
 def test_a_series_takes_its_kind_and_period_from_the_file(run):

@@ -4,11 +4,11 @@ import argparse
 import os
 import tomllib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
 from ..sources import SOURCES
+from ..text_files import read_text
 from . import packets, series
 from .values import Reader, Wrong, flag, name, named, one_of, read_table, series_name, several, text
 
@@ -44,12 +44,8 @@ _PATHS = ("FILE", "DIR", "LOG", "DEVICE", "FILE-OR-URL")
 def read_config(path: str, parser: argparse.ArgumentParser) -> dict[str, Any]:
     """By the names that the parser gives its results."""
     try:
-        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        document = tomllib.loads(read_text(path))
         return _read(document, parser, os.path.dirname(path))
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}; check --config") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as that") from None
     except RecursionError:
         raise UserError(f"{path} is nested too deeply") from None
     except Wrong as error:

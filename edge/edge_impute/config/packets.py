@@ -2,6 +2,7 @@
 
 import re
 import struct
+import warnings
 
 from ..decoders.base import Context, Custom
 from ..decoders.patterns import Fields
@@ -24,8 +25,9 @@ def _names_of_pattern(custom: Custom) -> list[str]:
     if custom.fields or custom.nodes or custom.start:
         raise Wrong("fields, nodes and start go with a struct, not a pattern")
     try:
-        names = list(re.compile(custom.pattern).groupindex)
-    except (re.error, OverflowError) as error:
+        with warnings.catch_warnings(action="error"):  # Python would only warn of [[:digit:]], and misread it
+            names = list(re.compile(custom.pattern).groupindex)
+    except (re.error, OverflowError, Warning) as error:
         raise Wrong(f"pattern: {error}") from None
     if not names:
         raise Wrong("pattern: name each value, as in (?P<temperature>\\S+)")
