@@ -1,8 +1,11 @@
 """`--web`: the page in Chromium, and the metrics."""
 
 import json
+import os
 import re
+import select
 import socket
+from contextlib import ExitStack
 from urllib.error import HTTPError
 from urllib.request import Request
 
@@ -11,6 +14,7 @@ import pytest
 from edge_impute.gateway import Gateway
 from edge_impute.records import Packet
 from edge_impute.web.board import Board
+from edge_impute.web.server import MAX_CONNECTIONS
 from helpers import T0, command, eventually
 from live import HOSTILE_NAMES, Live, lines
 from servers import fetch, free_port
@@ -129,6 +133,16 @@ def test_it_is_private_and_a_stalled_browser_holds_up_nothing(serve):
         second = command("edge-impute", "--file", "-", "--web", port)
         assert (second.returncode, b"choose another --web" in second.stderr) == (1, True)
         assert gateway.stop() == 0
+
+
+def test_a_flood_of_connections_gets_no_more_threads_than_the_limit(serve):
+    gateway = serve(lines([0]))
+    address = "127.0.0.1", int(gateway.url.split(":")[2].strip("/"))
+    with ExitStack() as stack:
+        idle = [stack.enter_context(socket.create_connection(address, 5)) for _ in range(MAX_CONNECTIONS + 1)]
+        assert select.select(idle, [], [], 5)[0][-1].recv(1) == b""
+    eventually(lambda: len(os.listdir(f"/proc/{gateway.process.pid}/task")) < 10)
+    assert "edge_impute_series 1" in get(gateway.url + "metrics")
 
 
 def test_the_plots_of_a_large_network_share_a_bounded_memory():

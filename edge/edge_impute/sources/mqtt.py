@@ -4,7 +4,6 @@ import os
 import re
 import threading
 from argparse import Namespace
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -12,10 +11,11 @@ from typing import Any
 from paho.mqtt.client import MQTTMessage
 
 from ..broker import Broker
+from ..decoders.lines import MAX_LINE
 from ..errors import UserError
 from . import Disconnected, Messages, Source
 
-_MOST_WAITING = 4096  # messages; beyond it, the broker has to wait
+_MOST_WAITING, _MOST_BYTES = 4096, 8 << 20  # of messages; beyond either, the broker has to wait
 _FILTER = re.compile(r"(?:(?:[^+#/]*|\+)/)*(?:[^+#/]*|[+#])").fullmatch
 
 
@@ -32,8 +32,8 @@ class MqttSource(Source):
         self._filter = topic if "+" in topic or "#" in topic else f"{topic}/#".removeprefix("/" * (not topic))
         self.name = f"{self._broker.name}/{self._filter}"
         self._report, self._once, self._said = report, options.once, ""
-        self._waiting: deque[tuple[str, bytes]] = deque()
-        self._room = threading.Event()
+        self._waiting: Messages = []
+        self._bytes, self._room = 0, threading.Condition()
         self._ready, self._ring = os.pipe()
         os.set_blocking(self._ring, False)
         self._broker.client.on_message = self._on_message
@@ -51,20 +51,25 @@ class MqttSource(Source):
 
     def read(self) -> Messages:
         os.read(self._ready, 1 << 16)
-        messages = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        self._room.set()
+        messages = self._take()
         if self._once and not self.is_up() and not messages:
             raise Disconnected
-        if self._waiting or (self._once and not self.is_up()):
+        if self._once and not self.is_up():
             self._wake()
         return messages
 
     def close(self) -> None:
         self._broker.client.on_message = None
-        self._room.set()
+        self._take()
         self._broker.close()
         os.close(self._ready)
         os.close(self._ring)
+
+    def _take(self) -> Messages:
+        with self._room:
+            messages, self._waiting, self._bytes = self._waiting, [], 0
+            self._room.notify()
+        return messages
 
     def _wake(self) -> None:
         with suppress(BlockingIOError):
@@ -73,13 +78,14 @@ class MqttSource(Source):
     def _on_message(self, _client: object, _data: object, message: MQTTMessage) -> None:
         if message.retain:
             return
-        with suppress(UnicodeDecodeError):  # in the topic, which few brokers let through
-            self._waiting.append((message.topic, bytes(message.payload)))
-        if len(self._waiting) == 1:
-            self._wake()
-        elif len(self._waiting) >= _MOST_WAITING:
-            self._room.clear()
-            self._room.wait(1)
+        with self._room, suppress(UnicodeDecodeError):  # in the topic, which few brokers let through
+            topic, payload = message.topic, bytes(message.payload[: MAX_LINE + 1])  # enough to be refused
+            self._waiting.append((topic, payload))
+            self._bytes += len(topic) + len(payload)
+            if len(self._waiting) == 1:
+                self._wake()
+            while len(self._waiting) >= _MOST_WAITING or self._bytes >= _MOST_BYTES:
+                self._room.wait()
 
     def _on_change(self) -> None:
         if not self._broker.problem:

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
 from ipaddress import ip_address
 from socketserver import ThreadingTCPServer
+from typing import Any
 from urllib.parse import parse_qs
 
 from ..errors import UserError
@@ -25,6 +26,7 @@ _FILES = {
     "/page.css": ("page.css", "text/css"),
     "/page.js": ("page.js", "text/javascript"),
 }
+MAX_CONNECTIONS = 64  # each has a thread; a further one is closed at once
 _LOCAL_NAME = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?", re.I).fullmatch
 
 
@@ -59,6 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 class WebServer(ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
+    request_queue_size = MAX_CONNECTIONS
 
     def __init__(
         self,
@@ -69,6 +72,7 @@ class WebServer(ThreadingTCPServer):
         report: Callable[[str], None],
     ) -> None:
         host, port = address
+        self._places = threading.Semaphore(MAX_CONNECTIONS)
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             super().__init__(address, _Handler)
@@ -82,6 +86,15 @@ class WebServer(ThreadingTCPServer):
         outputs.watchers.append(self._board.write)
         threading.Thread(target=self.serve_forever, args=[0.2], daemon=True).start()
         report(f"the live page is at http://{f'[{host}]' if ':' in host else host}:{self.server_address[1]}/")
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        return self._places.acquire(blocking=False)
+
+    def process_request_thread(self, request: Any, client_address: Any) -> None:
+        try:
+            super().process_request_thread(request, client_address)
+        finally:
+            self._places.release()
 
     def content(self, path: str, plotted: list[str]) -> tuple[str, str] | None:
         """The text, and its media type."""
