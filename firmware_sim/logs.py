@@ -2,12 +2,13 @@
 
 import argparse
 import os
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from importlib.util import find_spec
+from itertools import accumulate, groupby
 from operator import itemgetter
-from statistics import median_low
 
 from edge_impute.decoders import Decoder
 from edge_impute.decoders.stamps import AMBIGUOUS_DATE
@@ -16,27 +17,34 @@ from edge_impute.errors import UserError
 from edge_impute.records import Packet
 from edge_impute.sources.file import FileSource
 
+from .spill import Spill
 from .traffic import Traffic
 
 _HOSTS = (".parquet", ".pq", ".xlsx", ".xlsm")
 Report = Callable[[str], None]
 
 
-def _packets(args: argparse.Namespace, report: Report) -> Iterable[Packet]:
+def _read_into(spill: Spill, args: argparse.Namespace, report: Report) -> None:
     if os.path.isdir(args.log) or args.log.lower().endswith(_HOSTS):
-        return _hosts_packets(args, report)
+        spill.fill(_stamped(_hosts_packets(args, report), args))
+        return
     notices: list[str] = []
     decoder = Decoder("auto", args.timezone, args.columns, args.date_order, notices.append)
     with closing(FileSource(args.log)) as source:
-        packets = [packet for data in iter(source.read, None) for packet in decoder.feed(data)]
-    packets += decoder.finish()
+        count = spill.fill(_stamped(_decoded(source, decoder), args))
     if AMBIGUOUS_DATE in decoder.skipped and not source.live and find_spec("pyarrow"):
-        return _hosts_packets(args, report)  # which can tell the order from the whole file
-    if not packets:
+        spill.fill(_stamped(_hosts_packets(args, report), args))  # they tell the order from the whole file
+        return
+    if not count:
         raise UserError(why_no_readings(source, decoder))
     for notice in notices + [f"{args.log}: {skipped_packets(decoder)}"] * bool(decoder.skipped):
         report(notice)
-    return packets
+
+
+def _decoded(source: FileSource, decoder: Decoder) -> Iterator[Packet]:
+    for data in iter(source.read, None):
+        yield from decoder.feed(data)
+    yield from decoder.finish()
 
 
 def _hosts_packets(args: argparse.Namespace, report: Report) -> Iterable[Packet]:
@@ -54,33 +62,48 @@ def _hosts_packets(args: argparse.Namespace, report: Report) -> Iterable[Packet]
     )
 
 
-def read_log(args: argparse.Namespace, report: Report) -> Traffic:
+def read_log(args: argparse.Namespace, report: Report, spill: Spill) -> Traffic:
     """Rows may be in any order. Without stamps, each node's rows are `--period` apart from `--start`."""
-    path, period_s, start = args.log, args.period, args.start
-    timed: list[tuple[float, Packet]] = []
-    rows: Counter[str] = Counter()
-    for packet in _packets(args, report):
-        if packet.time is None:
-            if period_s is None:
-                raise UserError(f"{path} has no time stamps; say how far apart its rows are with --period")
-            packet.time = start + period_s * rows[packet.node]
-        rows[packet.node] += 1
-        timed.append((packet.time, packet))
-    timed.sort(key=itemgetter(0))
-
-    packets, steps = [], []
-    latest: dict[str, tuple[float, Packet]] = {}
+    _read_into(spill, args, report)
+    steps: Counter[float] = Counter()
+    latest: dict[str, float] = {}
     numeric: dict[str, None] = {}
-    for time, packet in timed:
+    for time, packet in spill:
         numeric.update((name, None) for name, value in packet.readings.items() if not isinstance(value, str))
-        then, before = latest.get(packet.node, (time, packet))
-        if time == then and before.readings.keys().isdisjoint(packet.readings):  # a row for each quantity
-            before.readings |= packet.readings
-            continue
-        if time > then:
-            steps.append(time - then)
-        latest[packet.node] = time, packet
-        packets.append((time, packet))
+        if step := time - latest.get(packet.node, time):
+            steps[float(f"{step:.5g}")] += 1  # rounded, so that they are few
+        latest[packet.node] = time
     if not numeric:
-        raise UserError(f"{path} holds no numbers")
-    return Traffic(packets, list(latest), list(numeric), median_low(steps or [period_s or 1.0]))
+        raise UserError(f"{args.log} holds no numbers")
+    sizes = sorted(steps)
+    middle = bisect_left(list(accumulate(map(steps.__getitem__, sizes))), steps.total() / 2)
+    return Traffic(
+        _joined(spill), list(latest), list(numeric), sizes[middle] if sizes else args.period or 1.0
+    )
+
+
+def _stamped(packets: Iterable[Packet], args: argparse.Namespace) -> Iterator[Packet]:
+    rows: Counter[str] = Counter()
+    for packet in packets:
+        if packet.time is None:
+            if args.period is None:
+                raise UserError(
+                    f"{args.log} has no time stamps; say how far apart its rows are with --period"
+                )
+            packet.time = args.start + args.period * rows[packet.node]
+        rows[packet.node] += 1
+        yield packet
+
+
+def _joined(timed: Iterable[tuple[float, Packet]]) -> Iterator[tuple[float, Packet]]:
+    """A log may have a row for each quantity of one packet."""
+    for time, together in groupby(timed, itemgetter(0)):
+        packets: list[Packet] = []
+        latest: dict[str, Packet] = {}
+        for _, packet in together:
+            if (before := latest.get(packet.node)) and before.readings.keys().isdisjoint(packet.readings):
+                before.readings |= packet.readings
+            else:
+                latest[packet.node] = packet
+                packets.append(packet)
+        yield from ((time, packet) for packet in packets)

@@ -11,10 +11,11 @@ from edge_impute.errors import UserError
 
 from .formats import FORMATS, Style
 from .logs import read_log
-from .player import BATCH_BYTES, play, to_stdout
+from .player import BATCH_BYTES, play, to_stdout, without_long_pauses
 from .pty_link import PtyLink
 from .radio import Faults, transmit
 from .score import Withheld
+from .spill import Spill
 from .traffic import Traffic
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def report(message: str) -> None:
     print(f"firmware_sim: {message}", file=sys.stderr, flush=True)
 
 
-def _traffic(args: argparse.Namespace) -> Traffic:
+def _traffic(args: argparse.Namespace, stack: ExitStack) -> Traffic:
     if args.command == "synth":
         from .synth import simulate  # NumPy is slow to import, and a replay does without
 
@@ -35,7 +36,7 @@ def _traffic(args: argparse.Namespace) -> Traffic:
             args.nodes, args.period, args.duration, args.start, args.faults, args.aligned, args.seed
         )
     else:
-        traffic = read_log(args, report)
+        traffic = read_log(args, report, stack.enter_context(closing(Spill())))
     if unknown := [name for name in args.quantities or () if name not in traffic.quantities]:
         raise UserError(f"no quantity {unknown[0]!r}; there are {', '.join(traffic.quantities)}")
     traffic.quantities = args.quantities or traffic.quantities
@@ -70,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         # The link comes first, so that a gateway started at the same moment finds it.
         link = stack.enter_context(closing(_open_link(args))) if args.link else None
-        traffic = _traffic(args)
+        traffic = _traffic(args, stack)
         speed = _speed(args, traffic)
         wire = FORMATS[args.format](
             traffic, Style(not args.no_stamps, args.sequence, args.timezone, traffic.period_s / speed)
@@ -95,6 +96,8 @@ def run(args: argparse.Namespace) -> None:
             transmissions = stack.enter_context(
                 as_head(transmissions, traffic, args.head, pace, from_gateway)
             )
+        if speed < math.inf:
+            transmissions = without_long_pauses(transmissions, traffic.period_s, report)
         if link:
             report(link.invitation)
             link.greeting = wire.greeting

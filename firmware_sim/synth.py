@@ -7,10 +7,12 @@ from itertools import count, takewhile
 
 import numpy as np
 
+from edge_impute.errors import UserError
 from edge_impute.records import Packet
 
 from .traffic import Traffic
 
+MAX_NODES = 100_000
 _DAY_S = 86400.0
 _FRONTS = 6  # independent patches of weather across the site
 _FAULTS = ("stuck", "spike", "failed", "dying")
@@ -21,6 +23,8 @@ def simulate(
     nodes: int, period_s: float, duration_s: float, start: float, faults: float, aligned: bool, seed: int
 ) -> Traffic:
     """`faults` is the share of the time that a node's thermometer is faulty."""
+    if nodes > MAX_NODES:
+        raise UserError(f"a simulated network has at most {MAX_NODES:,} nodes; choose fewer --nodes")
     names = [str(number + 1) for number in range(nodes)]
     rng = random.Random(seed)
     phases = [0.0 if aligned else round(rng.uniform(0, 0.99 * period_s), 3) for _ in names]

@@ -12,13 +12,17 @@ from edge_impute import portable
 from edge_impute.errors import UserError
 
 PORTABLE = Path(portable.__file__).parent
+_WASM = "micropython-ulab.wasm"
 _IN_A_CLONE = "build/micropython/node_modules/@micropython/micropython-webassembly-pyscript"
 
 
 def find() -> Path | None:
     """Its folder, if that and Node.js are there."""
-    places = os.environ.get("MICROPYTHON_WASM"), Path(__file__).parents[2] / _IN_A_CLONE, _IN_A_CLONE
-    found = (Path(each).resolve() for each in places if each and Path(each, "micropython-ulab.wasm").exists())
+    given = os.environ.get("MICROPYTHON_WASM")
+    if given and not os.path.exists(Path(given, _WASM)):
+        raise UserError(f"MICROPYTHON_WASM is {given}, which is no folder with {_WASM}; correct or unset it")
+    places = given, Path(__file__).parents[2] / _IN_A_CLONE, _IN_A_CLONE
+    found = (Path(each).resolve() for each in places if each and Path(each, _WASM).exists())
     return next(found, None) if shutil.which("node") else None
 
 
