@@ -9,12 +9,10 @@
 #define DOMINANT 4096
 
 static void resum(ei_candidates *list) {
-    for (int32_t c = 0; c < list->count; c++) {
-        double sum = 0;
-        for (int32_t row = 0; row < EI_HISTORY; row++) sum += ei_max(list->term[row][c], 0);
-        list->sum[c] = sum;
-        list->distance[c] = ei_squared_distance(sum, list->shared[c]);
-    }
+    const int32_t count = list->count;
+    for (int32_t c = 0; c < count; c++) list->sum[c] = 0;
+    for (int32_t row = 0; row < EI_HISTORY; row++)
+        for (int32_t c = 0; c < count; c++) list->sum[c] += ei_max(list->term[row][c], 0);
 }
 
 /* At least 0. Four running maxima, because one would make each comparison wait for the last. */
@@ -49,29 +47,41 @@ void ei_introduce(ei_network *net, int32_t id) {
     }
 }
 
-/* The place that a challenger at distance `d` wins, or -1. The list keeps the nearest series and also
- * the single farthest, because the paper measures all distances against the largest. */
-static int32_t place_for(const double *distance, double d) {
-    int32_t farthest = 0, worst = -1;
+/* The places that a challenger may win. The list keeps the nearest series and also the single farthest,
+ * because the paper measures all distances against the largest. */
+typedef struct {
+    int32_t vacant, farthest, worst; /* the last is the farthest but one */
+} stakes;
+
+static stakes stakes_of(const double *distance) {
+    stakes at = {-1, 0, 0};
+    double most = -1, next = -1;
     for (int32_t c = 0; c < EI_CANDIDATES; c++) {
-        if (distance[c] < 0) return c;
-        if (distance[c] > distance[farthest]) farthest = c;
+        const double d = distance[c];
+        if (d < 0) return (stakes){c, 0, 0};
+        if (d > next) at.worst = d > most ? at.farthest : c;
+        if (d > most) at.farthest = c;
+        next = ei_max(next, ei_min(d, most));
+        most = ei_max(most, d);
     }
-    if (d > distance[farthest]) return farthest;
-    for (int32_t c = 0; c < EI_CANDIDATES; c++)
-        if (c != farthest && (worst < 0 || distance[c] > distance[worst])) worst = c;
-    return worst >= 0 && d < distance[worst] ? worst : -1;
+    return at;
 }
 
-static void challenge(ei_network *net, int32_t id, int32_t k, double reach) {
+/* The place that a challenger at distance `d` wins, or -1. */
+static int32_t place_for(const double *distance, stakes at, double d) {
+    if (at.vacant >= 0) return at.vacant;
+    return d > distance[at.farthest] ? at.farthest : d < distance[at.worst] ? at.worst : -1;
+}
+
+static void challenge(ei_network *net, int32_t id, int32_t k, double reach, stakes *at_stake) {
     const ei_series *s = &net->series[id];
     ei_candidates *list = &net->candidates[id];
-    if (k == id) return;
-    for (int32_t c = 0; c < EI_CANDIDATES; c++)
-        if (list->id[c] == k) return;
+    int listed = k == id;
+    for (int32_t c = 0; c < EI_CANDIDATES; c++) listed |= list->id[c] == k;
+    if (listed) return;
 
     double terms[EI_HISTORY], sum = 0, shared = 0;
-    for (int32_t age = 0; age < EI_HISTORY; age++) {
+    for (int32_t age = EI_HISTORY; age--;) { /* newest last, as others are about to look at that time too */
         const int32_t at = ei_aged(s, age);
         terms[age] =
             age < s->length ? ei_term(s->value[at], ei_look(&net->series[k], s->time[at], reach)) : -1;
@@ -79,7 +89,7 @@ static void challenge(ei_network *net, int32_t id, int32_t k, double reach) {
         shared += terms[age] >= 0;
     }
     const double d = ei_squared_distance(sum, shared);
-    const int32_t c = d >= 0 ? place_for(list->distance, d) : -1;
+    const int32_t c = d >= 0 ? place_for(list->distance, *at_stake, d) : -1;
     if (c < 0) return;
     list->distance[c] = d;
     list->id[c] = k;
@@ -87,6 +97,7 @@ static void challenge(ei_network *net, int32_t id, int32_t k, double reach) {
     list->shared[c] = shared;
     for (int32_t age = 0; age < EI_HISTORY; age++)
         list->term[(list->oldest + EI_HISTORY - 1 - age) % EI_HISTORY][c] = terms[age];
+    *at_stake = stakes_of(list->distance);
 }
 
 /* Tries a fixed number of outsiders: the next few round the quantity's ring, so that each has its
@@ -99,11 +110,15 @@ static void refresh(ei_network *net, int32_t id, double reach) {
             (list->distance[nearest] < 0 || list->distance[c] < list->distance[nearest]))
             nearest = c;
     const ei_candidates *theirs = &net->candidates[list->id[nearest]];
-    for (int32_t n = 0; n < CHALLENGERS; n++) {
-        list->cursor = net->series[list->cursor].next_peer;
-        challenge(net, id, list->cursor, reach);
-        challenge(net, id, theirs->id[list->cursor % theirs->count], reach);
+    int32_t challengers[2 * CHALLENGERS];
+    for (int32_t n = 0; n < 2 * CHALLENGERS; n += 2) {
+        challengers[n] = list->cursor = net->series[list->cursor].next_peer;
+        challengers[n + 1] = theirs->id[list->cursor % theirs->count];
     }
+    for (int32_t n = 0; n < 2 * CHALLENGERS; n++)
+        ei_fetch(&net->series[challengers[n]].newest, &net->series[challengers[n] + 1]);
+    stakes at_stake = stakes_of(list->distance);
+    for (int32_t n = 0; n < 2 * CHALLENGERS; n++) challenge(net, id, challengers[n], reach, &at_stake);
 }
 
 /* Moves the newest sample into the distances. This waits for the series' next event, because only
@@ -117,18 +132,20 @@ void ei_close_sample(ei_network *net, int32_t id, double next_time) {
 
     const double time = s->time[s->newest], value = s->value[s->newest];
     const double reach = (s->period > 0 ? s->period : next_time - time) / 2;
-    double theirs[EI_CANDIDATES], stale[EI_CANDIDATES];
-    for (int32_t c = 0; c < count; c++) theirs[c] = ei_look(&net->series[list->id[c]], time, reach);
-    for (int32_t c = 0; c < count; c++) { /* no branches or calls, so that it vectorises */
-        const double leaving = list->term[row][c], entering = ei_term(value, theirs[c]);
-        list->term[row][c] = entering;
-        list->sum[c] += ei_max(entering, 0) - ei_max(leaving, 0);
-        list->shared[c] += (entering >= 0 ? 1.0 : 0.0) - (leaving >= 0 ? 1.0 : 0.0);
-        list->distance[c] = ei_squared_distance(list->sum[c], list->shared[c]);
-        stale[c] = leaving - DOMINANT * list->sum[c];
+    double entering[EI_CANDIDATES], stale[EI_CANDIDATES], *term = list->term[row];
+    /* In one loop, the compiler would turn these choices into branches, and not vectorise it. */
+    for (int32_t c = 0; c < count; c++) entering[c] = ei_look(&net->series[list->id[c]], time, reach);
+    for (int32_t c = 0; c < count; c++) entering[c] = ei_term(value, entering[c]);
+    for (int32_t c = 0; c < count; c++) list->shared[c] += entering[c] >= 0 ? 1.0 : 0.0;
+    for (int32_t c = 0; c < count; c++) list->shared[c] -= term[c] >= 0 ? 1.0 : 0.0;
+    for (int32_t c = 0; c < count; c++) {
+        list->sum[c] += ei_max(entering[c], 0) - ei_max(term[c], 0);
+        stale[c] = term[c] - DOMINANT * list->sum[c];
+        term[c] = entering[c];
     }
     list->oldest = (row + 1) % EI_HISTORY;
     if (list->oldest == 0 || largest(stale, count) > 0) resum(list);
+    for (int32_t c = 0; c < count; c++) list->distance[c] = ei_squared_distance(list->sum[c], list->shared[c]);
     list->widest = largest(list->distance, count);
 
     if (list->count == EI_CANDIDATES && --list->until_refresh == 0) {

@@ -2,12 +2,24 @@
 
 #include "internal.h"
 
+#define CACHED 256 /* series, up to which a processor's nearer caches hold all that an epoch touches */
+
+/* NI reads the next series' candidates from all over memory. Each step reads what the one before asked for. */
+static inline __attribute__((always_inline)) void fetch_ahead(const ei_network *net, int32_t id) {
+    const ei_candidates *list = &net->candidates[id + 1];
+    ei_fetch(&net->series[id + 2], &net->series[id + 3]);
+    ei_fetch(&net->candidates[id + 2], net->candidates[id + 2].term);
+    ei_fetch(list->term[list->oldest], list->term[list->oldest] + EI_CANDIDATES);
+    for (int32_t c = 0; c < list->count; c++) __builtin_prefetch(&net->series[list->id[c]]);
+}
+
 int32_t ei_observe_row(ei_network *net, int32_t width, double period, double epoch, double longest,
                        const double *row, double *value, uint8_t *flag, double *low, double *high,
                        int32_t *ids) {
     const double time = epoch * period;
     int32_t due = 0;
     for (int32_t id = 0; id < width; id++) {
+        if (EI_IS_NI(net) && width > CACHED && id + 2 < width) fetch_ahead(net, id);
         const int32_t verdict = ei_observe_cell(net, id, epoch, time, longest, row[id]);
         flag[id] = (uint8_t)verdict;
         value[id] = low[id] = high[id] = verdict > EI_SUSPECT ? (double)NAN : row[id];

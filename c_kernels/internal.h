@@ -29,6 +29,12 @@
 #define EI_INLINE static inline
 #endif
 
+/* Asks for the memory from `first` up to `end` ahead of its use. A microcontroller has no cache to fill. */
+static inline __attribute__((always_inline)) void ei_fetch(const void *first, const void *end) {
+    if (EI_ONLY_AUTO || EI_ONLY_NI) return;
+    for (const char *line = first; line < (const char *)end; line += 64) __builtin_prefetch(line);
+}
+
 /* window.c */
 void ei_push(ei_series *s, double time, double value, int measured);
 void ei_search(ei_series *s, double time);
