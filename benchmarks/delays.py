@@ -1,4 +1,4 @@
-"""The longest that one call holds up a gateway's loop with 1,000 simulated series, in its thread's CPU time."""
+"""The longest that one call holds up a gateway of 1,000 simulated series, in its thread's CPU time."""
 
 import gc
 import time
@@ -32,8 +32,8 @@ def longest_calls(gateway, epochs, aligned, tend=lambda epoch: None):
         yield
         longest[kind] = max(longest[kind], 1e3 * (time.thread_time() - start))
 
-    for stamp, together in groupby(packets(SERIES, epochs, aligned), lambda packet: packet.time):
-        first_s, together = first_s or stamp, list(together)
+    for stamp, group in groupby(packets(SERIES, epochs, aligned), lambda packet: packet.time):
+        first_s, together = first_s or stamp, list(group)
         while (wake_s := now_s + max(gateway.patience_s(), 0.005)) < stamp - first_s:
             now_s = wake_s
             with timed("wait"):

@@ -1,4 +1,4 @@
-"""Every live method's speed on simulated networks: by `run`, by `step` and through a `Gateway`, in CPU time."""
+"""Every live method's CPU time on simulated networks: by `run`, by `step` and through a `Gateway`."""
 
 import time
 from functools import cache, partial
@@ -32,7 +32,7 @@ def lossy(series, epochs):
 
 @cache
 def untrained(series, version=1):
-    """Parameters of `gamma-plstm` with a cell of the usual size. Its weights are random, which costs the same."""
+    """Parameters of `gamma-plstm` with a cell of the usual size, whose weights are random."""
     names, values = lossy(series, 40)
     panel = Panel(list(map(split_series, names)), values, 0.0, PERIOD_S)
     arrays, rng = default_arrays([panel]), np.random.default_rng(version)

@@ -30,6 +30,9 @@ extern "C" {
 #define EI_PREDICTORS 8
 #define EI_TIMES_OF_DAY 96
 
+#define EI_TEAM 8 /* a series and its neighbours, in `gamma-plstm` */
+#define EI_MOST_HIDDEN 256
+
 /* cffi: begin */
 enum { EI_MEASURED, EI_SUSPECT, EI_FILLED, EI_HELD, EI_MISSING };
 
@@ -159,6 +162,22 @@ typedef struct {
     ei_sample trace[EI_TRACE];
 } ei_model;
 
+/* The weights of `gamma-plstm`, shaped as in portable/cell.py. Those that a simpler cell lacks are NULL. */
+typedef struct {
+    int32_t hidden, gated;
+    const float *input, *recurrent, *bias, *output, *output_bias, *peephole;
+    const float *mask, *input_decay, *state_decay, *state_decay_bias;
+} ei_cell;
+
+/* A host's parameters. Each array has a row for every series in them, and refers to others by row. */
+typedef struct {
+    const int32_t *series; /* its index here, or -1 */
+    const float *units, *counts, *neighbours, *affinities, *covariances;
+    const ei_cell *cell; /* NULL in those for `auto`, which have none of what follows */
+    const int32_t *team;
+    const float *likeness, *unit, *growth;
+} ei_lesson;
+
 /* With `models` and `pool` the method is `auto`; with `candidates` and `work`, NI; with `proposed`, the
  * caller's own; else the last value. */
 typedef struct {
@@ -168,6 +187,8 @@ typedef struct {
     ei_model *models;
     double *proposed; /* by series, written before each fill; the last value stands in for a NaN */
     ei_pool *pool;    /* just one */
+    const ei_lesson *lesson;
+    int32_t *rows;    /* with a lesson, by series: its row there plus 1, while it has the period of that row */
     uint64_t batch;   /* batches filled so far */
     int32_t wanting;  /* a series that wants its neighbours chosen, plus 1 */
 } ei_network;
@@ -216,6 +237,9 @@ void ei_signatures(const ei_network *net, const int32_t *ids, int32_t count, dou
 /* Gives each series EI_NEIGHBOURS others, in ascending order, and their scores. A score of 0 is nobody. */
 void ei_choose(ei_network *net, const int32_t *ids, int32_t count, double time, const int32_t *neighbours,
                const float *affinities);
+
+/* Gives the series of a row of the lesson, if it is there, those of its stored neighbours that are too. */
+void ei_link(ei_network *net, int32_t row);
 
 /* For a method of the caller's: the series' values at `time` and at each `period` before it, with fills and
  * without. Both outputs are count x steps. A series that is not estimated, or whose window can't reach back

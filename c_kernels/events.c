@@ -159,6 +159,7 @@ void ei_fill(ei_network *net, const int32_t *ids, int32_t count, double time, ei
         estimate->low = NAN;
         if (own_way || !(EI_IS_AUTO(net) ? ei_model_fill(net, ids[place], time, estimate) : has_values))
             estimate->value = last;
+        if (EI_IS_TAUGHT(net) && !own_way) ei_fill_gamma(net, ids[place], time, estimate);
         if (isnan(estimate->low)) {
             /* Where the series is likely to have got to, stretched to take in the fill. */
             const double margin = ei_margin(net, ids[place], time - s->measured_time);

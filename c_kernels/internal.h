@@ -21,6 +21,7 @@
 #define EI_IS_AUTO(net) (!EI_ONLY_NI && (net)->models)
 #define EI_IS_NI(net) (!EI_ONLY_AUTO && (net)->candidates)
 #define EI_IS_PROPOSED(net) (!EI_ONLY_AUTO && !EI_ONLY_NI && (net)->proposed)
+#define EI_IS_TAUGHT(net) (!EI_ONLY_AUTO && !EI_ONLY_NI && (net)->lesson)
 
 /* The compiler takes these for tiny, but on a Cortex-M4 each copy is a string of moves and calls. */
 #ifdef __OPTIMIZE_SIZE__
@@ -86,6 +87,16 @@ float ei_forecast(const ei_network *net, int32_t id, double time, float *margin)
 void ei_reset_model(ei_model *m);
 void ei_model_observe(ei_network *net, int32_t id, double time, double value, int stepped);
 int ei_model_fill(ei_network *net, int32_t id, double time, ei_estimate *out);
+
+/* cell.c */
+enum { EI_INPUTS = EI_TEAM + 3, EI_OUTPUTS = EI_TEAM + 2 };
+typedef struct {
+    float last[EI_INPUTS], known[EI_INPUTS], since[EI_INPUTS];
+} ei_moment;
+void ei_forward(const ei_cell *cell, const ei_moment *moments, int32_t count, float *out);
+
+/* gamma.c */
+void ei_fill_gamma(const ei_network *net, int32_t id, double time, ei_estimate *out);
 
 /* events.c */
 void ei_skip(ei_network *net, int32_t id, double time);

@@ -17,7 +17,7 @@ from .screen.kinds import Kind, kind_of
 
 # What each method keeps for every series, by its name in `ei_network` and its C type.
 _PARTS = {
-    "auto": {"series": "ei_series", "models": "ei_model"},
+    "auto": {"series": "ei_series", "models": "ei_model", "rows": "int32_t"},
     "last": {"series": "ei_series"},
     "ni": {"series": "ei_series", "candidates": "ei_candidates", "work": "ei_work"},
 } | {method: {"series": "ei_series", "proposed": "double"} for method in window.METHODS}
@@ -26,6 +26,7 @@ _RUN_TYPES = [ffi.typeof(f"{each}[]") for each in ("double", "double", "uint8_t"
 _observe = lib.ei_observe
 
 Locations = Mapping[str, Sequence[float]]
+Fields = Mapping[str, "int | NDArray[Any] | Fields"]
 
 
 @dataclass
@@ -50,9 +51,10 @@ class Kernel:
         self._grow(max(capacity, 1))
         self._quantities: dict[str, _Quantity] = {}
         self._nodes: dict[str, dict[int, None]] = {}
-        self._names: dict[int, tuple[str, str]] = {}
+        self.names: dict[int, tuple[str, str]] = {}
+        """Each series' node and quantity."""
         self._free: list[int] = []
-        self._used = self._choices = 0
+        self._used = self._choices = self._until_choice = 0
 
     def add(self, node: str, quantity: str, kind: Kind | None = None) -> int:
         """Starts a series and returns its number. Without retirements, numbers count up from 0."""
@@ -70,12 +72,12 @@ class Kernel:
         rules = ffi.new("ei_rules *", list(kind or kind_of(quantity)))
         lib.ei_start(self._net, series, next(reversed(siblings), -1), location, rules)
         siblings[series] = None
-        self._names[series] = node, quantity
+        self.names[series] = node, quantity
         return series
 
     def retire(self, series: int) -> None:
         """Forgets a series; its memory goes to a later one."""
-        node, quantity = self._names.pop(series)
+        node, quantity = self.names.pop(series)
         lib.ei_retire(self._net, series)
         del self._nodes[node][series]
         if not self._nodes[node]:
@@ -103,7 +105,9 @@ class Kernel:
         net = self._net
         flag: int = _observe(net, series, time, value)
         if net.wanting:
-            self._choose_neighbours(time)
+            self._until_choice -= 1
+            if self._until_choice < 0:
+                self._choose_neighbours(time)
         return flag
 
     def is_code(self, series: int, value: float) -> bool:
@@ -169,11 +173,19 @@ class Kernel:
         memory = self._memory[part]
         return np.frombuffer(ffi.buffer(memory), _dtype(ffi.typeof(memory).item))[: max(self._used, 1)]
 
+    def _use_lesson(self, fields: Fields | None) -> None:
+        """`fields` are those of `ei_lesson`. The kernel goes on reading their arrays."""
+        self._lent: list[Any] = []
+        self._net.lesson = _struct(ffi.typeof("ei_lesson *"), fields, self._lent) if fields else ffi.NULL
+
+    def _link(self, row: int) -> None:
+        lib.ei_link(self._net, row)
+
     def _propose(self, fill_newest: windows.Method, due: list[int], time: float) -> None:
         series, proposed = self._memory["series"], self._memory["proposed"]
         for first, period, wanted in windows.tables({each: series[each].period for each in due}, self._used):
             # A quantity's series side by side: the PCA mean takes adjacent ones to be alike.
-            ids = [each for each in range(first, first + windows.WIDTH) if each in self._names]
+            ids = [each for each in range(first, first + windows.WIDTH) if each in self.names]
             ids.sort(key=lambda each: series[each].quantity)
             both = np.empty((2, len(ids), window.EPOCHS))
             buffers = (ffi.from_buffer("double[]", each) for each in both)
@@ -185,17 +197,20 @@ class Kernel:
         wanting, self._net.wanting = self._net.wanting - 1, 0
         models = self.view("models")
         periods = models["period"].copy()
+        if not periods[wanting]:  # it has started afresh, or been retired, since it asked
+            return
         # One that is in an outage has nothing new to choose by, and needs the neighbours that it has.
         silent = models["trace"]["age"][np.arange(len(models)), models["newest"]] > 8
         choosers = neighbours.who_chooses(wanting, time, periods, np.where(silent, np.inf, models["chosen"]))
         self._choices += 1
         offered = neighbours.on_offer(choosers, periods, self._choices)
+        self._until_choice = neighbours.pause(offered)
 
         steps = -(-int(models["length"][choosers].max()) // 16) * 16
         signatures = np.empty((3, len(offered), steps), np.float32)
         ids = offered.tolist()
         lib.ei_signatures(self._net, ids, len(ids), time, periods[wanting], steps, _floats(signatures))
-        nodes = np.array([next(iter(self._nodes[self._names[each][0]])) for each in ids])
+        nodes = np.array([next(iter(self._nodes[self.names[each][0]])) for each in ids])
         scores = neighbours.affinities(signatures, nodes[: len(choosers), None] == nodes)
 
         incumbents, theirs = models["neighbour"][choosers], models["affinity"][choosers]
@@ -226,6 +241,19 @@ class Kernel:
 
 def _floats(array: NDArray[np.float32]) -> Any:
     return ffi.from_buffer("float[]", array.astype(np.float32, order="C", copy=False))
+
+
+def _struct(pointer: Any, fields: Fields, keep: list[Any]) -> Any:
+    """What it points to lives as long as `keep`. An array of the right type is shared, not copied."""
+    keep.append(struct := ffi.new(pointer))
+    for name, value in fields.items():
+        c_type = ffi.typeof(getattr(struct, name)) if not isinstance(value, int) else None
+        if isinstance(value, Mapping):
+            value = _struct(c_type, value, keep)
+        elif c_type:
+            keep.append(value := ffi.from_buffer(c_type, np.require(value, _dtype(c_type.item), ["C", "A"])))
+        setattr(struct, name, value)
+    return struct
 
 
 @cache

@@ -37,6 +37,11 @@ def on_offer(choosers: Indices, periods: NDArray[np.float64], turn: int) -> Indi
     return np.append(choosers, others)
 
 
+def pause(offered: Indices) -> int:
+    """Readings before the next choice. Nodes in step all ask at once, which would hold up the last."""
+    return max(len(offered) - MOST_CHOOSERS, 0)
+
+
 def affinities(signatures: Floats, same_node: Mask) -> Floats:
     """Scores of every series on offer (columns) for each chooser (rows, which are the first columns too).
 

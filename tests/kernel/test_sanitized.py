@@ -18,7 +18,8 @@ def test_the_kernel_is_clean_c99_with_no_allocation_or_io(tmp_path):
         ["cc", *WARNINGS, "-O2", "-fPIC", "-shared", "-nostdlib", *sources, "-o", library], check=True
     )
     needed = subprocess.check_output(["nm", "-D", "--undefined-only", "-j", library], text=True).split()
-    assert set(needed) <= {"sqrt", "sqrtf", "floor", "memset", "memcpy", "memmove", "__stack_chk_fail"}
+    mathematics = {"sqrt", "sqrtf", "floor", "expf", "logf", "powf"}
+    assert set(needed) <= mathematics | {"memset", "memcpy", "memmove", "__stack_chk_fail"}
 
 
 def test_the_kernel_passes_its_tests_under_the_sanitizers(tmp_path):

@@ -25,7 +25,7 @@ INPUTS, OUTPUTS = WIDTH + 3, WIDTH + 2
 BEFORE = (48.0, 8.0, 2.0, 1.0, 0.0)  # epochs before the gap's start
 WITHIN = (4.0, 1.0, 0.0)  # and before now
 LONGEST = 128.0  # epochs, beyond which changes are taken to grow no further
-_MOST_HIDDEN = 256
+_MOST_HIDDEN = 256  # the kernel has room for no more
 
 
 def usual_change(unit: "Array", growth: "Array", epochs: "Array") -> "Array":
@@ -83,24 +83,24 @@ class Gamma:
                 break
         else:
             raise BadParameters("their cell has the wrong shape")
-        self._weights = {
+        self.weights = {
             name: parameters.array("cell." + name, *shape, -1e3, 1e3) for name, shape in shapes.items()
         }
         self.team = [
             [int(each) for each in row]
             for row in parameters.array("team", count, WIDTH, 0, count - 1).tolist()
         ]
-        self._likeness = parameters.array("likeness", count, WIDTH, -1, 1)
-        self._unit = parameters.array("unit", count, WIDTH, 1e-30)
-        self._growth = parameters.array("growth", count, WIDTH, 0, 1)
+        self.likeness = parameters.array("likeness", count, WIDTH, -1, 1)
+        self.unit = parameters.array("unit", count, WIDTH, 1e-30)
+        self.growth = parameters.array("growth", count, WIDTH, 0, 1)
 
     @quietly
     def fill(self, rows: "list[int]", gaps: "Sequence[float] | Array", look: "Look") -> "tuple[Array, Array]":
         """Each one's change since its last reading, `gaps` epochs ago, and the margin of a 90% interval."""
         gap = np.array(gaps).reshape((len(rows), 1))
         likeness, unit, growth = (
-            np.take(each, rows, axis=0) for each in (self._likeness, self._unit, self._growth)
+            np.take(each, rows, axis=0) for each in (self.likeness, self.unit, self.growth)
         )
-        change, margin = forward(np, self._weights, moments(look, gap, likeness, unit, growth))
+        change, margin = forward(np, self.weights, moments(look, gap, likeness, unit, growth))
         size = usual_change(unit, growth, gap)[:, 0]
         return change * size, np.exp(np.minimum(margin, 5.0)) * size

@@ -10,7 +10,8 @@ from ..portable.parameters import BadParameters
 from .kernel import Lesson, TaughtKernel
 
 _SERIES_AT_A_TIME = 20  # so that a large network's change holds up no reading
-_LOOK_EVERY = 4  # turns of the loop
+_LOOK_EVERY = 4  # turns of the loop, and one more
+_SERIES_A_TURN = 16  # for so many series, as a look goes over them all
 _WATCH_EVERY_S = 1.0
 
 
@@ -29,7 +30,12 @@ class Keeper:
         if self._teaching and not list(islice(self._teaching, _SERIES_AT_A_TIME)):
             self._teaching = None
         self._turn += 1
-        if not self._teaching and self._turn % _LOOK_EVERY == 0 and kernel.lesson:
+        if (
+            not self._teaching
+            and kernel.lesson
+            and self._turn >= _LOOK_EVERY + len(kernel.names) // _SERIES_A_TURN
+        ):
+            self._turn = 0
             self._look(kernel, kernel.lesson)
         return bool(self._teaching)
 
