@@ -22,7 +22,8 @@ _PARTS = {
     "ni": {"series": "ei_series", "candidates": "ei_candidates", "work": "ei_work"},
 } | {method: {"series": "ei_series", "proposed": "double"} for method in window.METHODS}
 METHODS = tuple(_PARTS)
-_RUN_TYPES = [ffi.typeof(f"{each}[]") for each in ("double", "double", "uint8_t", "double", "double")]
+_DOUBLES = ffi.typeof("double[]")
+_RUN_TYPES = _DOUBLES, _DOUBLES, ffi.typeof("uint8_t[]"), _DOUBLES, _DOUBLES
 _observe = lib.ei_observe
 
 Locations = Mapping[str, Sequence[float]]
@@ -43,7 +44,8 @@ class Kernel:
         if method not in METHODS:
             raise ValueError(f"unknown live method {method!r}; choose from {', '.join(METHODS)}")
         self.method = method
-        self._fill_newest = window.METHODS.get(method)
+        self._fill_newest = window.fill_newest_of(method) if method in window.METHODS else None
+        self._tables = windows.Tables(self._quantity_of)
         self._locations = {str(node): _point(node, at) for node, at in (locations or {}).items()}
         self._net = ffi.new("ei_network *")
         self._memory: dict[str, Any] = {"pool": ffi.new("ei_pool[]", 1)}
@@ -73,12 +75,14 @@ class Kernel:
         lib.ei_start(self._net, series, next(reversed(siblings), -1), location, rules)
         siblings[series] = None
         self.names[series] = node, quantity
+        self._tables.forget()
         return series
 
     def retire(self, series: int) -> None:
         """Forgets a series; its memory goes to a later one."""
         node, quantity = self.names.pop(series)
         lib.ei_retire(self._net, series)
+        self._tables.forget()
         del self._nodes[node][series]
         if not self._nodes[node]:
             del self._nodes[node]
@@ -181,17 +185,20 @@ class Kernel:
     def _link(self, row: int) -> None:
         lib.ei_link(self._net, row)
 
-    def _propose(self, fill_newest: windows.Method, due: list[int], time: float) -> None:
+    def _quantity_of(self, series: int) -> int | None:
+        return self._quantities[self.names[series][1]].number if series in self.names else None
+
+    def _propose(self, fill_newest: "window.Method", due: list[int], time: float) -> None:
         series, proposed = self._memory["series"], self._memory["proposed"]
-        for first, period, wanted in windows.tables({each: series[each].period for each in due}, self._used):
-            # A quantity's series side by side: the PCA mean takes adjacent ones to be alike.
-            ids = [each for each in range(first, first + windows.WIDTH) if each in self.names]
-            ids.sort(key=lambda each: series[each].quantity)
-            both = np.empty((2, len(ids), window.EPOCHS))
-            buffers = (ffi.from_buffer("double[]", each) for each in both)
+        for ids, period, places in self._tables.holding(
+            {each: series[each].period for each in due}, self._used
+        ):
+            values, measured = both = np.empty((2, len(ids), window.EPOCHS))
+            buffers = ffi.from_buffer(_DOUBLES, values), ffi.from_buffer(_DOUBLES, measured)
             lib.ei_windows(self._net, ids, len(ids), time, period, window.EPOCHS, *buffers)
-            for each, value in windows.fills(fill_newest, both, ids, wanted):
-                proposed[each] = value
+            both[:, places, 0] = np.nan  # a reading that came a little early is not this one
+            for place, value in zip(places, fill_newest(values, measured, places), strict=True):
+                proposed[ids[place]] = value
 
     def _choose_neighbours(self, time: float) -> None:
         wanting, self._net.wanting = self._net.wanting - 1, 0

@@ -1,31 +1,37 @@
 """For the methods of `portable.window`: a network of any size as tables of bounded width."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-
-import numpy as np
-from numpy.typing import NDArray
-
-Method = Callable[[NDArray[np.float64], NDArray[np.float64], Sequence[int]], list[float]]
+from collections.abc import Callable, Iterator, Mapping
 
 WIDTH = 64  # series in a table, so that the cost of a fill does not grow with the network
 
 
-def tables(periods: Mapping[int, float], count: int) -> Iterator[tuple[int, float, set[int]]]:
-    """Groups the series that are due. Yields each table's first series, its period, and those due in it.
+class Tables:
+    """`quantity_of` gives a number for a series' quantity, or None if there is no such series."""
 
-    The last table overlaps the one before, so that it is as wide as the others.
-    """
-    groups: dict[tuple[int, float], set[int]] = {}
-    for series, period in periods.items():
-        groups.setdefault((series - series % WIDTH, period), set()).add(series)
-    for (first, period), due in groups.items():
-        yield max(0, min(first, count - WIDTH)), period, due
+    def __init__(self, quantity_of: Callable[[int], int | None]) -> None:
+        self._quantity_of = quantity_of
+        self._places: dict[int, dict[int, int]] = {}  # by a table's first series: each member's place in it
 
+    def forget(self) -> None:
+        """For when a series has come or gone."""
+        self._places.clear()
 
-def fills(
-    method: Method, both: NDArray[np.float64], series: list[int], due: set[int]
-) -> Iterator[tuple[int, float]]:
-    """`both` is the two windows that the method takes, with a row for each of `series`."""
-    places = [place for place, each in enumerate(series) if each in due]
-    both[:, places, 0] = np.nan  # a reading that came a little early is not this one
-    return zip([series[place] for place in places], method(both[0], both[1], places), strict=True)
+    def holding(self, due: Mapping[int, float], count: int) -> Iterator[tuple[list[int], float, list[int]]]:
+        """`due` gives periods by series. Yields each table's series, its period, and the places of those due.
+
+        The last table overlaps the one before, so that it is as wide as the others.
+        """
+        groups: dict[tuple[int, float], list[int]] = {}
+        for series, period in due.items():
+            groups.setdefault((series - series % WIDTH, period), []).append(series)
+        for (first, period), wanted in groups.items():
+            places = self._places_from(max(0, min(first, count - WIDTH)))
+            yield list(places), period, sorted(places[each] for each in wanted)
+
+    def _places_from(self, first: int) -> dict[int, int]:
+        """A quantity's series lie side by side: the PCA mean takes adjacent ones to be alike."""
+        if first not in self._places:
+            members = [(self._quantity_of(each), each) for each in range(first, first + WIDTH)]
+            ordered = sorted((quantity, each) for quantity, each in members if quantity is not None)
+            self._places[first] = {each: place for place, (_, each) in enumerate(ordered)}
+        return self._places[first]

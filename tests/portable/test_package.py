@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 from mpremote import mip
 
+from edge_impute.portable import window
 from firmware_sim.node.micropython import PORTABLE
 from helpers import BIN, ROOT
 
@@ -23,10 +24,11 @@ def test_mip_installs_all_but_main_and_mpy_cross_compiles_every_file(tmp_path):
         state, SimpleNamespace(command=["install"], packages=packages, index="", target=str(tmp_path), mpy=0)
     )
     installed = list(tmp_path.rglob("*.py"))
-    wanted = {"__init__.py", *(f"portable/{each.name}" for each in PORTABLE.glob("*.py"))} - {
-        "portable/main.py"
-    }
-    assert {each.relative_to(tmp_path / "edge_impute").as_posix() for each in installed} == wanted
+    every = {"__init__.py", *(f"portable/{each.name}" for each in PORTABLE.glob("*.py"))}
+    # A further window method is imported only where it is used, so boards may go without it.
+    optional = {f"portable/{each.replace('-', '_')}.py" for each in {*window.METHODS} - {"lknni", "pca-mean"}}
+    found = {each.relative_to(tmp_path / "edge_impute").as_posix() for each in installed}
+    assert found - optional == every - optional - {"portable/main.py"}
     for file in (*installed, PORTABLE / "main.py"):
         subprocess.run([BIN / "mpy-cross", "-o", tmp_path / "out.mpy", file], check=True)
 

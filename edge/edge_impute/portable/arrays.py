@@ -32,9 +32,18 @@ def quietly(function: "Function") -> "Function":
 
 def replace_gaps(values: "Array", by: float) -> "Array":
     """A copy, with `by` wherever a value is not finite."""
+    if STACKS:
+        return np.where(np.isfinite(values), values, by)
     flat = values.flatten()
     flat[np.isfinite(flat) == 0] = by
     return flat.reshape(values.shape)
+
+
+def over_matrices(reduce: "Callable[..., Array]", matrices: "Array") -> "Array":
+    """Reduces the last two axes to one cell."""
+    if STACKS:
+        return reduce(matrices, axis=(-2, -1), keepdims=True)
+    return reduce(reduce(matrices, axis=-1, keepdims=True), axis=-2, keepdims=True)
 
 
 def extent(table: "Array") -> "tuple[Array, Array]":

@@ -6,7 +6,7 @@ and once a period all go into the imputer's history. Times are integer milliseco
 
 import json
 
-from . import link
+from . import link, window
 from .arrays import np
 
 TYPE_CHECKING = False
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .imputer import Imputer
     from .shelf import Shelf
 
-METHODS = ("gamma-plstm", "ni", "lknni", "pca-mean")
+METHODS = ("gamma-plstm", "ni") + window.METHODS  # noqa: RUF005, as MicroPython can't unpack into a tuple
 
 
 class Head:
@@ -86,10 +86,8 @@ class Head:
             from .network import Network
 
             return Network(len(self._quantities), len(self._nodes), self._longest)
-        if method != "gamma-plstm":
-            from .window import Window
-
-            return Window(method, len(self._names), self._longest)
+        if method in window.METHODS:
+            return window.Window(method, len(self._names), self._longest)
         from .recurrent import Recurrent
         from .shelf import Shelf
 

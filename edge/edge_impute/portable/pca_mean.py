@@ -3,7 +3,7 @@
 A block has an attribute to a row, and NaN for gaps. Under NumPy it may be a stack of blocks.
 """
 
-from .arrays import divisor, eigen_of_products, extent, for_each, np, quietly, replace_gaps
+from .arrays import divisor, eigen_of_products, extent, for_each, np, over_matrices, quietly, replace_gaps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +21,6 @@ def block_start(place: int, length: int) -> int:
     return max(0, min(place - SIDE // 2, length - SIDE))
 
 
-def _over(reduce: "Callable[..., Array]", block: "Array") -> "Array":
-    return reduce(reduce(block, axis=-1, keepdims=True), axis=-2, keepdims=True)
-
-
 def components(block: "Array") -> "tuple[Array, Array]":
     """Of a whole block: the contributions e, and below each its axis, with the largest entry positive."""
     variances, axes = eigen_of_products(block - np.mean(block, axis=-1, keepdims=True))
@@ -38,16 +34,16 @@ def projection_offset(block: "Array") -> "Array":
     """m = ΣΣ e_i·N_ij / 25, with N = P·L on the uncentred block: on the centred one, m is always 0."""
     shares, axes = components(block)
     weighted: Array = axes * shares * np.mean(block, axis=-1, keepdims=True) / block.shape[-2]
-    return _over(np.sum, weighted)
+    return over_matrices(np.sum, weighted)
 
 
 def estimate(block: "Array", offset: "Callable[[Array], Array]" = projection_offset) -> "Array":
     """M + m if that lies within [min²/max, max²/min] of the block, else M. NaN for an empty block."""
     present, zeroed = np.isfinite(block) * 1.0, replace_gaps(block, 0.0)
-    count = _over(np.sum, present)
-    mean = _over(np.sum, zeroed) / np.maximum(count, 1.0)
+    count = over_matrices(np.sum, present)
+    mean = over_matrices(np.sum, zeroed) / np.maximum(count, 1.0)
     whole = zeroed + (1.0 - present) * mean
-    least, most = _over(np.min, whole), _over(np.max, whole)
+    least, most = over_matrices(np.min, whole), over_matrices(np.max, whole)
     positive = (least > 0.0) * 1.0  # otherwise those bounds make no sense, and [min, max] serves
     ratio = (most * positive + (1.0 - positive)) / (least * positive + (1.0 - positive))
     shift = offset(whole)
@@ -59,9 +55,10 @@ def estimate(block: "Array", offset: "Callable[[Array], Array]" = projection_off
 @quietly
 def fill_newest(values: "Array", measured: "Array", due: "Sequence[int]") -> "list[float]":
     """The block is the measured values of the last five epochs, each series scaled by its whole window's."""
-    count = len(measured)
-    least, span = extent(measured)
-    scaled = (measured[:, :SIDE] - least.reshape((count, 1))) / divisor(span).reshape((count, 1))
-    starts = [block_start(j, count) for j in due]
-    fills = for_each(estimate, [scaled[start : start + SIDE] for start in starts])
-    return [least[j] + span[j] * fill for j, fill in zip(due, fills)]
+    starts = [block_start(j, len(measured)) for j in due]
+    first = starts[0]
+    near = measured[first : starts[-1] + SIDE]
+    least, span = extent(near)
+    scaled = (near[:, :SIDE] - least.reshape((len(near), 1))) / divisor(span).reshape((len(near), 1))
+    fills = for_each(estimate, [scaled[start - first : start - first + SIDE] for start in starts])
+    return [least[j - first] + span[j - first] * fill for j, fill in zip(due, fills)]
