@@ -9,7 +9,7 @@ from .decoders.numbers import FAILED_READS
 from .kernel import Kernel
 from .schedule.deadlines import Series
 from .screen.kinds import NEVER_FILLED, Kind, kind_of
-from .screen.names import matches
+from .screen.names import Patterns
 from .units import unit_of
 
 MAX_SERIES = 20_000
@@ -39,6 +39,7 @@ class Roster:
         settings: Mapping[str, SeriesSettings],
     ) -> None:
         self._kernel, self._period_s, self._notice, self._settings = kernel, period_s, notice, settings
+        self._patterns = Patterns(settings)
         self.nodes: dict[str, dict[str, Series]] = {}
         self.size = 0
         self.wordy: set[str] = set()
@@ -105,9 +106,9 @@ class Roster:
 
     def _settings_of(self, node: str, quantity: str) -> SeriesSettings:
         found = SeriesSettings()
-        for pattern, settings in self._settings.items():
-            if matches(pattern, node, f"{node}/{quantity}"):
-                found = found._replace(**{key: value for key, value in settings._asdict().items() if value})
+        for pattern in self._patterns.fitting(node, f"{node}/{quantity}"):
+            given = self._settings[pattern]._asdict()
+            found = found._replace(**{key: value for key, value in given.items() if value})
         return found
 
     def _unit_and_kind(self, node: str, quantity: str, stated: str) -> tuple[str, Kind]:

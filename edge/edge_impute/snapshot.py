@@ -1,6 +1,5 @@
 """What a gateway has learned, as named arrays, and back. The names and shapes are the stored format."""
 
-import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .decoders.layout import has_controls
 from .gateway import Gateway
 from .kernel import Kernel
 from .portable import window
@@ -93,7 +93,7 @@ def restore(gateway: Gateway, arrays: Arrays) -> None:
     if count > MAX_SERIES:
         raise Damaged("series")
     names = list(zip(nodes.tolist(), _checked(arrays, "quantity", (count,), "U").tolist(), strict=True))
-    if len(set(names)) < count or not all(map(_is_a_name, chain(*names))):
+    if len(set(names)) < count or any(map(has_controls, chain(*names))):
         raise Damaged("series")
     if version < 2:
         arrays = ChainMap(dict.fromkeys(("silence", "pace"), np.zeros(count)), arrays)  # type: ignore[arg-type]
@@ -121,10 +121,6 @@ def restore(gateway: Gateway, arrays: Arrays) -> None:
         raise Damaged("window")
     if gateway.kernel.method == "auto":
         _check_models(gateway.kernel.view("models"))
-
-
-def _is_a_name(name: str) -> bool:
-    return not re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name)
 
 
 def _checked(arrays: Arrays, name: str, shape: tuple[int, ...] | None, kind: str) -> NDArray[Any]:

@@ -96,3 +96,8 @@ def test_a_node_whose_stamp_is_stuck_goes_by_arrival_times():
         run.send(10 * k, packet(1, 0, 20 + min(k, 3) / 10), packet(1, 0, 20 + min(k, 3) / 10))
     assert len(run.times(Flag.MEASURED)) == 40
     assert "one time stamp" in run.notices[0]
+
+
+def test_a_late_packet_may_follow_a_doubtful_copy_before_any_spacing_is_known():
+    run = Run().replay([packet(1, 0, 5), packet(1, 1, 5), packet(1, -100, 6)])
+    assert run.times(Flag.MEASURED) == [-100, 0, 1]

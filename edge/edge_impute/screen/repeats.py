@@ -85,7 +85,7 @@ class Repeats:
             stream.latest = at
         if not stream.doubtful:
             return [packet]
-        return [*self._acquit(stream, min(stream.spacings) / 2, arrival_s), packet]
+        return [*self._acquit(stream, min(stream.spacings, default=math.inf) / 2, arrival_s), packet]
 
     def finish(self, arrival_s: float) -> list[Packet]:
         """Where the spacing never became known, packets a second apart get the benefit of the doubt."""
