@@ -10,6 +10,7 @@ import numpy as np
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 BIN = Path(sys.executable).parent
+sys.path.append(str(ROOT / "tests"))  # for its servers
 
 
 def show(label, figure, target=""):
@@ -38,6 +39,13 @@ def fastest(work, repeats=3):
 
 def resident_mb(pid):
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def process_cpu_s(pid):
+    """Of the threads that it has now."""
+    return (
+        sum(int(each.read_text().split()[0]) for each in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    )
 
 
 def free_port():

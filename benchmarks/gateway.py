@@ -12,7 +12,7 @@ from pathlib import Path
 
 from firmware_sim.pty_link import PtyLink
 
-from .common import BIN, fastest, resident_mb, show
+from .common import BIN, fastest, process_cpu_s, resident_mb, show
 
 METHODS = ("auto", "ni")
 quietly = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -67,10 +67,6 @@ def throughput(folder):
         )
 
 
-def cpu_s(pid):
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
-
-
 def footprint(folder):
     log = folder / "log"
     synthesise(log, 500, 1_000_000)
@@ -88,9 +84,13 @@ def footprint(folder):
                 " ".join(sizes),
                 f"target {90 if method == 'auto' else 60}",
             )
-            before = cpu_s(gateway.pid)
+            before = process_cpu_s(gateway.pid)
             time.sleep(10)
-            show("  CPU while the port is silent", f"{(cpu_s(gateway.pid) - before) / 10:.2%}", "target 1%")
+            show(
+                "  CPU while the port is silent",
+                f"{(process_cpu_s(gateway.pid) - before) / 10:.2%}",
+                "target 1%",
+            )
         gateway.wait()
 
 

@@ -1,9 +1,6 @@
-"""Each decoder and each sink on its own, and the command as a subscriber. It starts real servers."""
+"""Each decoder and each sink on its own. It starts real servers."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -18,9 +15,8 @@ from firmware_sim.formats import FORMATS, Style
 from firmware_sim.radio import Faults, transmit
 from firmware_sim.synth import simulate
 
-from .common import BIN, fastest, show
+from .common import fastest, show
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
 START = 1772359200.0
 CHUNK = 4096  # what a serial port hands over at most
 
@@ -96,28 +92,6 @@ def sinks(folder, broker, influx):
             )
 
 
-def from_a_broker(folder, broker):
-    """The publisher and the broker share the machine, so this goes by the gateway's own CPU time."""
-    out = folder / "subscribed.csv"
-    with subprocess.Popen(
-        [BIN / "edge-impute", "--mqtt", broker.url, "--out", out], stderr=subprocess.PIPE
-    ) as gateway:
-        gateway.stderr.readline()
-        network = "synth --nodes 50 --duration 400min --format zigbee2mqtt --speed max --link"
-        subprocess.run([BIN / "firmware_sim", *network.split(), broker.url], check=True, capture_output=True)
-        while out.read_bytes().count(b"\n") <= 40_000:
-            time.sleep(0.1)
-        cpu_s = (
-            sum(
-                int(each.read_text().split()[0])
-                for each in Path(f"/proc/{gateway.pid}/task").glob("*/schedstat")
-            )
-            / 1e9
-        )
-        gateway.terminate()
-    show("--mqtt to CSV, start-up included: readings per CPU second", f"{40_000 / cpu_s:,.0f}")
-
-
 def main():
     from servers import InfluxDb, Mosquitto
 
@@ -127,5 +101,4 @@ def main():
         Mosquitto(Path(name)) as broker,
         InfluxDb(Path(name)) as influx,
     ):
-        from_a_broker(Path(name), broker)
         sinks(Path(name), broker, influx)
