@@ -12,7 +12,7 @@ from operator import itemgetter
 
 from edge_impute.decoders import Decoder
 from edge_impute.decoders.stamps import AMBIGUOUS_DATE
-from edge_impute.diagnosis import skipped_packets, why_no_readings
+from edge_impute.diagnosis import skipped_by_cause, why_no_readings
 from edge_impute.errors import UserError
 from edge_impute.records import Packet
 from edge_impute.sources.file import FileSource
@@ -37,7 +37,7 @@ def _read_into(spill: Spill, args: argparse.Namespace, report: Report) -> None:
         return
     if not count:
         raise UserError(why_no_readings(source, decoder))
-    for notice in notices + [f"{args.log}: {skipped_packets(decoder)}"] * bool(decoder.skipped):
+    for notice in notices + [f"{args.log}: {skipped_by_cause(decoder.skipped)}"] * bool(decoder.skipped):
         report(notice)
 
 

@@ -29,10 +29,6 @@ def counted(count: int, thing: str) -> str:
     return f"{count} {thing}{'s' * (count != 1)}"
 
 
-def skipped_packets(decoder: Decoder) -> str:
-    return skipped_by_cause(decoder.skipped)
-
-
 def skipped_by_cause(skipped: Mapping[str, int]) -> str:
     causes = ", ".join(f"{count} {cause}" for cause, count in skipped.items())
     return f"{counted(sum(skipped.values()), 'bad packet')} skipped ({causes})"

@@ -96,6 +96,11 @@ class CollectView(Climate):
         return " ".join(map(str, stamp + fields)).encode() + b"\n"
 
 
+def xbee_frame(payload: bytes, node: str = "0013A20040000001", kind: int = xbee.RECEIVED) -> bytes:
+    body = bytes([kind]) + bytes.fromhex(node) + b"\xff\xfe\x01" + payload
+    return b"\x7e" + len(body).to_bytes(2) + body + bytes([~sum(body) & 0xFF])
+
+
 class XBee(Numbered):
     """API mode 1; the sender's payload is JSON."""
 
@@ -106,11 +111,7 @@ class XBee(Numbered):
 
     def encode(self, packet: Packet) -> bytes:
         fields = {name: value for name, value in self._fields(packet).items() if name != "node"}
-        return self._frame(xbee.RECEIVED, packet.node, json.dumps(fields, separators=(",", ":")).encode())
-
-    def _frame(self, kind: int, node: str, payload: bytes) -> bytes:
-        body = bytes([kind]) + bytes.fromhex(node) + b"\xff\xfe\x01" + payload
-        return b"\x7e" + len(body).to_bytes(2) + body + bytes([~sum(body) & 0xFF])
+        return xbee_frame(json.dumps(fields, separators=(",", ":")).encode(), packet.node)
 
 
 class EscapedXBee(XBee):
@@ -131,4 +132,4 @@ class XBeeSamples(XBee):
     def encode(self, packet: Packet) -> bytes:
         mask = sum(1 << int(name[2:]) for name in packet.readings)
         sample = struct.pack(f">BHB{len(packet.readings)}H", 1, 0, mask, *packet.readings.values())
-        return self._frame(xbee.SAMPLE, packet.node, sample)
+        return xbee_frame(sample, packet.node, xbee.SAMPLE)

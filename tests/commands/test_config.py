@@ -205,3 +205,10 @@ def test_a_change_of_kind_keeps_the_state(run, tmp_path):
         "[series.'7/a']\nkind = 'event'", lines(range(10, 13), lost={11}, a=1.5, b=1.5, rssi=5), *options
     )
     assert [each["quantity"] for each in out if each["flag"] != "measured"] == ["b"]
+
+
+def test_an_alias_for_each_of_many_nodes_takes_no_quadratic_time(run):
+    nodes = list(map(str, range(20_000)))  # that would run into the suite's timeout
+    text = "[aliases]\n" + "".join(f"{node} = 'room {node}'\n" for node in nodes)
+    out = run(text, lines([0], nodes), "--method", "last")
+    assert [each["node"] for each in out] == [f"room {node}" for node in nodes]

@@ -6,13 +6,10 @@ import pytest
 
 from edge_impute.decoders import Decoder, tinyos
 from edge_impute.decoders.layout import MAX_FIELDS
+from edge_impute.memo import memoised
+from firmware_sim.formats.motes import xbee_frame
 from firmware_sim.radio import BOOT_BANNER
 from helpers import T0, decode
-
-
-def xbee(text):
-    body = bytes.fromhex("90 0013A20040000001 FFFE 01") + text
-    return b"\x7e" + len(body).to_bytes(2) + body + bytes([~sum(body) & 0xFF])
 
 
 def readings(data):
@@ -29,14 +26,14 @@ def test_a_damaged_first_date_does_not_spoil_those_with_dots(first):
 
 
 def test_text_that_comes_with_the_first_frame_is_read():
-    assert readings(b'{"node": 1, "v": 1}\n' + xbee(b'{"v": 2}')) == [{"v": 1}, {"v": 2}]
+    assert readings(b'{"node": 1, "v": 1}\n' + xbee_frame(b'{"v": 2}')) == [{"v": 1}, {"v": 2}]
 
 
 def test_an_xbee_sender_that_ends_only_its_banner_loses_nothing():
     decoder = Decoder()
-    decoder.feed(xbee(b"ready\r\n"))
+    decoder.feed(xbee_frame(b"ready\r\n"))
     packets = [
-        (k - each.age_s, each.readings) for k in range(99) for each in decoder.feed(xbee(b"%d" % k), k)
+        (k - each.age_s, each.readings) for k in range(99) for each in decoder.feed(xbee_frame(b"%d" % k), k)
     ]
     assert packets == [(k, {"value": k}) for k in range(99)]
 
@@ -100,3 +97,16 @@ def test_the_widest_table_takes_no_quadratic_time(header, row):
 def test_wide_lines_without_a_node_are_confirmed_like_any():
     line = ",".join(f"v{k}:1" for k in range(5000)) + "\n"
     assert [len(each.readings) for each in Decoder().feed(line.encode() * 2)] == [5000, 5000]
+
+
+@pytest.mark.parametrize("topic", ["zigbee2mqtt/a", "tele/a/SENSOR", "a/b"])
+def test_the_largest_number_is_passed_on(topic):
+    assert readings(topic + ' {"v": 1e308}') == [{"v": 1e308}]
+
+
+def test_a_memo_forgets_by_the_size_of_its_keys_as_well_as_their_number():
+    made = []
+    remembered = memoised(made.append, most=100)
+    for key in ("a", "b" * 99, "a", "c" * 3_000_000, "d", "a"):
+        remembered(key)
+    assert [key[0] for key in made] == list("abcda")

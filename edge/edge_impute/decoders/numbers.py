@@ -2,9 +2,11 @@
 
 import math
 import re
+import sys
 
 from ..errors import BadPacket
 
+LARGEST = sys.float_info.max  # JSON may hold a larger integer
 FAILED_READS = frozenset(
     {"nan", "-nan", "inf", "-inf", "infinity", "-infinity", "ovf", "null", "none", "err", "error"}
     | {"unavailable", "unknown"}  # Home Assistant's
@@ -37,7 +39,7 @@ class Numbers:
         if type(field) is not str:
             if field is None:
                 return "null"
-            if isinstance(field, int | float) and abs(field) <= 1.7976931348623157e308:
+            if isinstance(field, int | float) and abs(field) <= LARGEST:
                 return field + 0  # a Boolean becomes 0 or 1
             return str(field).lower()[:40]
         if self.mark == "." and (plain := _PLAIN(field)):

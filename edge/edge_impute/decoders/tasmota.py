@@ -10,6 +10,7 @@ from ..memo import memoised
 from ..records import Packet
 from .base import IGNORED, Address, TopicFormat
 from .json_lines import json_object, leaves
+from .numbers import LARGEST
 
 _NO_READINGS = re.compile(
     r"(^|/)(cmnd|stat)/|^tasmota/discovery/|/(LWT|STATE|RESULT|UPTIME|INFO\d|STATUS\d*|POWER\d*)$"
@@ -44,7 +45,7 @@ class Tasmota(TopicFormat):
         for name, value in leaves(fields):
             if value is None:
                 readings[name] = "null"
-            elif isinstance(value, int | float) and abs(value) < 1e300:
+            elif isinstance(value, int | float) and abs(value) <= LARGEST:
                 readings[name] = value + 0
         readings.pop("", None)
         if not readings:

@@ -11,6 +11,7 @@ from .bare import SWITCH
 from .base import IGNORED, Address, Context, TopicFormat
 from .json_lines import json_object
 from .layout import check_width, checked_name
+from .numbers import LARGEST
 
 _TOPIC = re.compile(r"(zigbee2mqtt[^/]*)/(.+)").fullmatch
 _RESTART = "restart"
@@ -51,7 +52,7 @@ class Zigbee2Mqtt(TopicFormat):
         for key, value in fields.items():
             if type(value) is str:
                 value = SWITCH.get(value)
-            if isinstance(value, int | float) and key not in _NO_READINGS and abs(value) < 1e300:
+            if isinstance(value, int | float) and key not in _NO_READINGS and abs(value) <= LARGEST:
                 readings[checked_name(key)] = value + 0
         if not readings:
             return []
