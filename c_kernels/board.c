@@ -17,8 +17,10 @@ static void link_up(ei_model *m, int32_t id, int32_t width) {
     }
 }
 
-void ei_begin(ei_network *net, const ei_column *columns, int32_t width, double period) {
+int ei_begin(ei_network *net, const ei_column *columns, int32_t width, double period) {
     static const double nowhere[3] = {NAN, NAN, NAN};
+    if (!EI_ONLY_NI && !net->pool) net->models = NULL;
+    if (!EI_ONLY_AUTO && !net->work) net->candidates = NULL;
     for (int32_t id = 0; id < width; id++) {
         int32_t peer = -1, sibling = -1;
         for (int32_t other = 0; EI_IS_NI(net) && other < id; other++) {
@@ -29,6 +31,7 @@ void ei_begin(ei_network *net, const ei_column *columns, int32_t width, double p
         ei_start(net, id, sibling, nowhere, &columns[id].rules);
         net->series[id].period = period;
     }
+    return EI_IS_AUTO(net) || EI_IS_NI(net);
 }
 
 void ei_step(ei_network *net, int32_t width, double epoch, double longest, const double *row,

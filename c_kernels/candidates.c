@@ -145,7 +145,8 @@ void ei_close_sample(ei_network *net, int32_t id, double next_time) {
     }
     list->oldest = (row + 1) % EI_HISTORY;
     if (list->oldest == 0 || largest(stale, count) > 0) resum(list);
-    for (int32_t c = 0; c < count; c++) list->distance[c] = ei_squared_distance(list->sum[c], list->shared[c]);
+    for (int32_t c = 0; c < count; c++)
+        list->distance[c] = ei_squared_distance(list->sum[c], list->shared[c]);
     list->widest = largest(list->distance, count);
 
     if (list->count == EI_CANDIDATES && --list->until_refresh == 0) {

@@ -33,6 +33,8 @@ extern "C" {
 #define EI_TEAM 8 /* a series and its neighbours, in `gamma-plstm` */
 #define EI_MOST_HIDDEN 256
 
+#define EI_END_OF_TIME 1e18 /* a time as far from zero as this, or NaN, is none */
+
 /* cffi: begin */
 enum { EI_MEASURED, EI_SUSPECT, EI_FILLED, EI_HELD, EI_MISSING };
 
@@ -188,9 +190,9 @@ typedef struct {
     double *proposed; /* by series, written before each fill; the last value stands in for a NaN */
     ei_pool *pool;    /* just one */
     const ei_lesson *lesson;
-    int32_t *rows;    /* with a lesson, by series: its row there plus 1, while it has the period of that row */
-    uint64_t batch;   /* batches filled so far */
-    int32_t wanting;  /* a series that wants its neighbours chosen, plus 1 */
+    int32_t *rows;   /* with a lesson, by series: its row there plus 1, while it has the period of that row */
+    uint64_t batch;  /* batches filled so far */
+    int32_t wanting; /* a series that wants its neighbours chosen, plus 1 */
 } ei_network;
 
 typedef struct {
@@ -209,9 +211,9 @@ void ei_start(ei_network *net, int32_t id, int32_t sibling, const double *locati
  * enrolled anew once every series of that quantity is retired. */
 void ei_retire(ei_network *net, int32_t id);
 
-/* Takes a finite reading, and returns EI_MEASURED, EI_SUSPECT, or EI_MISSING for an error code. A
- * measured one displaces fills made for its time or later. One that is older than the last is screened
- * for codes and otherwise ignored, being of no use to a live method. */
+/* Takes a reading, and returns EI_MEASURED, EI_SUSPECT, or EI_MISSING for an error code or one that is not
+ * finite. A measured one displaces fills made for its time or later. One that is older than the last, or
+ * has no time, is screened for codes and otherwise ignored, being of no use to a live method. */
 int32_t ei_observe(ei_network *net, int32_t id, double time, double value);
 
 /* Fills, holds or gives up on `count` distinct series at one time. Ties go to the first. */
@@ -254,7 +256,8 @@ int32_t ei_run(ei_network *net, int32_t width, double period, double first, int3
                const double *rows, double *value, uint8_t *flag, double *low, double *high, int32_t *ids,
                ei_estimate *estimates);
 
-/* The two halves of one such epoch. The first lists in `ids` the series that are due, and returns how many. */
+/* The two halves of one such epoch. The first lists in `ids` the series that are due, and returns how many.
+ */
 int32_t ei_observe_row(ei_network *net, int32_t width, double period, double epoch, double longest,
                        const double *row, double *value, uint8_t *flag, double *low, double *high,
                        int32_t *ids);
@@ -268,8 +271,9 @@ typedef struct {
     ei_rules rules;
 } ei_column;
 
-/* Starts series 0..width-1 of a zeroed network, on a grid. */
-void ei_begin(ei_network *net, const ei_column *columns, int32_t width, double period);
+/* Starts series 0..width-1 of a zeroed network, on a grid. Returns 0 if the network lacks some of its
+ * method's memory; the last value then stands in. */
+int ei_begin(ei_network *net, const ei_column *columns, int32_t width, double period);
 
 /* Takes an epoch's `row`, with NaN for a lost reading, and gives each series' result in `out`. A series is
  * filled for `longest` epochs after a reading. `epoch` rises by one a period. `scratch` has 2 x width

@@ -6,14 +6,17 @@
 
 static void empty(ei_network *net, int32_t id) {
     ei_series *s = &net->series[id];
-    s->look_time = s->location[0] = s->measured_value = NAN;
+    s->measured_value = NAN;
     s->measured_time = -INFINITY;
-    s->due = -1;
-    s->next_sibling = id;
-    s->readings = s->newest = s->length = 0;
+    s->readings = 0;
     s->period = s->drift = s->mean_drift = 0;
     ei_reset_screen(&s->screen);
     if (EI_IS_AUTO(net)) ei_reset_model(&net->models[id]);
+    if (EI_ONLY_AUTO) return;
+    s->look_time = s->location[0] = NAN;
+    s->due = -1;
+    s->next_sibling = id;
+    s->newest = s->length = 0;
 }
 
 void ei_enrol(ei_network *net, int32_t id, int32_t quantity, int32_t peer) {
@@ -33,6 +36,7 @@ static uint32_t onward(const ei_series *all, int32_t from, int32_t to) {
 void ei_start(ei_network *net, int32_t id, int32_t sibling, const double *location, const ei_rules *rules) {
     ei_series *all = net->series;
     all[id].screen.rules = *rules;
+    if (EI_ONLY_AUTO) return; /* the rest is for NI */
     for (int axis = 0; axis < 3; axis++) all[id].location[axis] = location[axis];
     if (sibling < 0) return;
     while (onward(all, sibling, all[sibling].next_sibling) < onward(all, sibling, id))
@@ -65,6 +69,8 @@ static void learn_drift(ei_series *s, double drift) {
     s->mean_drift += RATE * (drift - s->mean_drift);
     const double step = RATE * (drift > s->drift ? 0.9 * ei_max(s->drift, s->mean_drift) : -0.1 * s->drift);
     s->drift += step;
+    /* No 90th percentile is over ten times the mean, which forgets a wild change far sooner. */
+    if (drift > 0) s->drift = ei_min(s->drift, 20 * s->mean_drift);
 }
 
 double ei_margin(const ei_network *net, int32_t id, double elapsed) {
@@ -84,32 +90,38 @@ static void add_sample(ei_network *net, int32_t id, double time, double value, i
 
 void ei_skip(ei_network *net, int32_t id, double time) { add_sample(net, id, time, NAN, 0); }
 
-/* A wild value among the first few can't be known for one when it comes, and spoils every scale. */
-static int began_with_a_glitch(const ei_series *s) {
+/* A wild value among the first few can't be known for one when it comes, and spoils every scale. Later ones
+ * are believed too, of a jumpy series or by a method that screens less; those must be beyond all reason. */
+static int took_in_a_glitch(const ei_series *s) {
     const ei_screen *screen = &s->screen;
-    return screen->rises + screen->falls < 40 && screen->largest_jump > 300 * screen->recent_jump &&
-           ei_stand_in(s) == EI_FILLED;
+    const int early =
+        screen->rises + screen->falls < 40 && screen->largest_jump > EI_GLITCH * screen->recent_jump;
+    const double size = fabs(s->measured_value) + fabs(screen->stride);
+    const int absurd = size > 0 && screen->largest_jump > 1e9 * size;
+    return (early || absurd) && ei_stand_in(s) == EI_FILLED;
 }
 
 static void start_afresh(ei_network *net, int32_t id) {
     ei_series *s = &net->series[id];
     ei_screen *screen = &s->screen;
     screen->least = screen->most = s->measured_value;
-    screen->largest_jump = screen->recent_jump;
+    screen->largest_jump = screen->recent_jump = ei_min(screen->recent_jump, 100 * fabs(screen->stride));
     s->drift = s->mean_drift = 0;
     s->readings = 1;
-    ei_reset_model(&net->models[id]);
+    if (EI_IS_AUTO(net)) ei_reset_model(&net->models[id]);
 }
 
 int32_t ei_observe(ei_network *net, int32_t id, double time, double value) {
     ei_series *s = &net->series[id];
-    if (ei_is_code(net, id, time, value)) return EI_MISSING;
-    if (time < s->measured_time) return EI_MEASURED;
+    if (!isfinite(value) || ei_is_code(net, id, time, value)) return EI_MISSING;
+    if (time < s->measured_time || !(fabs(time) < EI_END_OF_TIME)) return EI_MEASURED;
     if (s->screen.rules.traits & EI_ANGLE && fabs(value) <= 720) { /* unwound, it is a plain number */
         s->screen.signed_angle = value < 0 || (s->screen.signed_angle && value <= 180);
-        if (s->readings) value += 360 * floor((s->measured_value - value) / 360 + 0.5);
+        const double turns = floor((s->measured_value - value) / 360 + 0.5);
+        /* Not towards a glitch, which the series would then stay with. */
+        if (fabsf((float)turns) < (fabsf((float)s->screen.stride) <= 180 ? 1e6f : 3)) value += 360 * turns;
     }
-    if (EI_IS_AUTO(net) && began_with_a_glitch(s)) start_afresh(net, id);
+    if (took_in_a_glitch(s)) start_afresh(net, id);
     int stepped;
     if (ei_screen_reading(net, id, time, value, &stepped) == EI_SUSPECT) return EI_SUSPECT;
 

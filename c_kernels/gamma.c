@@ -1,4 +1,5 @@
-/* `gamma-plstm`: what its cell is shown of the traces, and the fill. It is tested against portable/gamma.py. */
+/* `gamma-plstm`: what its cell is shown of the traces, and the fill. It is tested against portable/gamma.py.
+ */
 #include "internal.h"
 
 #define LONGEST 128.0f /* periods, beyond which changes are taken to grow no further */
@@ -38,7 +39,8 @@ static void look(const ei_network *net, int32_t row, double time, double period,
         for (int k = 0; k < MOMENTS; k++) {
             const float back = k < EARLIER ? gap + BEFORE[k] : ei_minf(gap, WITHIN[k - EARLIER]);
             const reading then = reading_by(net, likeness != 0 ? id : -1, time - back * period);
-            const double change = (then.value - start.value) / usual_change(lesson, at, ei_maxf(back - gap, gap));
+            const double change =
+                (then.value - start.value) / usual_change(lesson, at, ei_maxf(back - gap, gap));
             out[k].last[j] = isfinite(change) ? likeness * (float)ei_max(-8, ei_min(change, 8)) : 0;
             out[k].known[j] = then.age == 0;
             out[k].since[j] = then.age == 0 ? 0 : logf(1 + (then.age < NEVER ? (float)then.age : NEVER));
@@ -71,6 +73,7 @@ void ei_fill_gamma(const ei_network *net, int32_t id, double time, ei_estimate *
     float change = weight[EI_TEAM];
     for (int j = 0; j < EI_TEAM; j++) change += weight[j] * moments[MOMENTS - 1].last[j + 1];
     const double size = usual_change(net->lesson, row * EI_TEAM, gap);
-    const double value = s->measured_value + change * size, margin = expf(ei_minf(weight[EI_TEAM + 1], 5)) * size;
+    const double value = s->measured_value + change * size,
+                 margin = expf(ei_minf(weight[EI_TEAM + 1], 5)) * size;
     if (isfinite(value + margin)) *out = (ei_estimate){value, value - margin, value + margin, EI_FILLED};
 }

@@ -4,7 +4,8 @@
 
 #define CACHED 256 /* series, up to which a processor's nearer caches hold all that an epoch touches */
 
-/* NI reads the next series' candidates from all over memory. Each step reads what the one before asked for. */
+/* NI reads the next series' candidates from all over memory. Each step reads what the one before asked for.
+ */
 static inline __attribute__((always_inline)) void fetch_ahead(const ei_network *net, int32_t id) {
     const ei_candidates *list = &net->candidates[id + 1];
     ei_fetch(&net->series[id + 2], &net->series[id + 3]);

@@ -11,6 +11,8 @@
  * values depend on, the same on every processor and in the NumPy twin. */
 #define EI_ROUNDING 1e-9
 
+#define EI_GLITCH 300 /* times a series' recent changes: a first change that large sets no scale */
+
 /* A microcontroller's library holds one method, and must not call for the code of the others. */
 #ifndef EI_ONLY_AUTO
 #define EI_ONLY_AUTO 0
@@ -121,9 +123,9 @@ typedef float ei_scales[EI_SCALES];
 /* The sample `back` periods before the newest. */
 #define EI_SAMPLE(m, back) (&(m)->trace[(uint32_t)((m)->newest - (back)) % EI_TRACE])
 
-/* How many periods `time` lies before the newest sample; negative if after. */
+/* How many periods `time` lies before the newest sample; negative if after. NaN is long before. */
 EI_INLINE int32_t ei_back(const ei_model *m, double time) {
-    const double periods = ei_max(-1e6, ei_min(1e6, (m->time - time) * m->rate));
+    const double periods = ei_max(ei_min((m->time - time) * m->rate, 1e6), -1e6);
     return (int32_t)(periods + 1000000.5) - 1000000;
 }
 
@@ -138,7 +140,7 @@ EI_INLINE double ei_excursion(const ei_model *m, double value) {
 static inline int32_t ei_observe_cell(ei_network *net, int32_t id, double epoch, double time, double longest,
                                       double value) {
     ei_series *s = &net->series[id];
-    const int32_t verdict = isfinite(value) ? ei_observe(net, id, time, value) : EI_MISSING;
+    const int32_t verdict = ei_observe(net, id, time, value);
     if (verdict != EI_MISSING)
         s->heard = epoch;
     else if (s->readings && epoch - s->heard <= longest)

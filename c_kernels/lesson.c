@@ -4,6 +4,7 @@
 #include "internal.h"
 
 #define UNTIL_CHOICE 256 /* readings; by then its own history can tell */
+#define RESCALED 1e4     /* at the most, as in priming.py */
 #define LARGEST 1e20     /* as in the parameter file */
 
 /* Writes the places, in the row's stored list, of its neighbours that are there: in the kernel's order. */
@@ -35,7 +36,8 @@ void ei_link(ei_network *net, int32_t row) {
     memset(now->of, 0, sizeof now->of);
     for (int32_t a = 0; a <= m->count; a++) {
         const int32_t at = row * EI_NEIGHBOURS + places[a], other = a ? (int32_t)lesson->neighbours[at] : row;
-        factor[a] = lesson->units[other] / ei_max(net->models[lesson->series[other]].unit, 1e-30);
+        const double ratio = lesson->units[other] / net->models[lesson->series[other]].unit;
+        factor[a] = ei_max(1 / RESCALED, ei_min(ratio, RESCALED));
         if (a) {
             m->neighbour[a - 1] = lesson->series[other];
             m->affinity[a - 1] = lesson->affinities[at];

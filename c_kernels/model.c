@@ -27,12 +27,15 @@ static void learn(ei_network *net, int32_t id) {
 void ei_model_observe(ei_network *net, int32_t id, double time, double value, int stepped) {
     const double period = net->series[id].period;
     ei_model *m = &net->models[id];
-    if (!(period > 0)) return;
+    /* No sensor has another, and no stored state may. */
+    if (!((float)period > 2e-4f && (float)period < 1e9f)) return;
     if (m->length) {
         const double usable = m->unit > 0 ? 1e6 * m->unit : 1e300;
         if (stepped)
             m->origin = value - m->unit * EI_SAMPLE(m, 0)->value; /* which moves all its history along */
-        if (fabs(period - m->period) > m->period / 8 || !(fabs(value - m->origin) < usable))
+        /* A wild value that made it start again has become its origin, and the way back its unit. */
+        const int coarse = m->readings < 40 && m->unit > EI_GLITCH * net->series[id].screen.recent_jump;
+        if (coarse || fabs(period - m->period) > m->period / 8 || !(fabs(value - m->origin) < usable))
             ei_reset_model(m);
     }
     if (m->length && ei_back(m, time) < 0) learn(net, id);

@@ -16,22 +16,24 @@ static int is_among(double value, const double *codes, int count) {
         if (value == codes[count]) return 1;
     return 0;
 }
-#define IS_AMONG(value, ...)                                                                                 \
-    is_among(value, (const double[]){__VA_ARGS__}, sizeof((const double[]){__VA_ARGS__}) / sizeof(double))
+#define IS_AMONG(value, codes) is_among(value, codes, sizeof codes / sizeof *codes)
+
+static const double HYGROMETERS[] = {106, 125, 234, 253};
+/* DS18B20 in C and F, thermocouples, emon, SHT11 */
+static const double THERMOMETERS[] = {85,  -127, 185, -196.6, -252, -253,  -254,
+                                      300, 301,  302, 303,    304,  615.75};
+static const double LOGGERS[] = {65535, -7999, -9999, -2147483648.0}, UNSIGNED_LOGGERS[] = {-200, -999};
 
 /* A code belongs to its quantity, and is a real value where the series has come by it gradually. */
 int ei_is_code(const ei_network *net, int32_t id, double time, double value) {
     if (fabs(value) < 85) return 0;
     const ei_series *s = &net->series[id];
     const int32_t traits = s->screen.rules.traits;
-    const int hygrometer =
-        traits & EI_HUMIDITY && s->screen.most <= 100 && IS_AMONG(value, 106, 125, 234, 253);
-    const int thermometer =
-        traits & EI_TEMPERATURE && /* DS18B20 in C and F, thermocouples, emon, SHT11 */
-        IS_AMONG(value, 85, -127, 185, -196.6, -252, -253, -254, 300, 301, 302, 303, 304, 615.75);
+    const int hygrometer = traits & EI_HUMIDITY && s->screen.most <= 100 && IS_AMONG(value, HYGROMETERS);
+    const int thermometer = traits & EI_TEMPERATURE && IS_AMONG(value, THERMOMETERS);
     const int positive = s->screen.least > -10 && !(traits & EI_SIGNED);
-    const int logger = IS_AMONG(value, 65535, -7999, -9999, -2147483648.0) ||
-                       (IS_AMONG(value, -200, -999) && (positive || traits & EI_TEMPERATURE));
+    const int logger = IS_AMONG(value, LOGGERS) ||
+                       (IS_AMONG(value, UNSIGNED_LOGGERS) && (positive || traits & EI_TEMPERATURE));
     if (hygrometer || !(thermometer || logger)) return hygrometer;
     if (!s->readings) return 1;
     const double elapsed = ei_min(time - s->measured_time, 4 * s->period + 600);
@@ -126,7 +128,9 @@ static void believe(ei_series *s, double value) {
     if (s->readings) {
         const double jump = ei_min(fabs(value - s->measured_value), 1e300);
         screen->largest_jump = ei_max(0.9995 * screen->largest_jump, jump);
-        if (jump > 0) screen->recent_jump = ei_max(screen->recent_jump / 2, jump);
+        /* Rest counts only while all that it has done is to leave a value and come back. */
+        if (jump > 0 || screen->rises + screen->falls < 3)
+            screen->recent_jump = ei_max(screen->recent_jump / 2, jump);
         screen->rises += value > s->measured_value;
         screen->falls += value < s->measured_value;
         if (screen->rises + screen->falls > 1000) {
@@ -149,7 +153,8 @@ int32_t ei_screen_reading(ei_network *net, int32_t id, double time, double value
         /* A run that was suspected counts only in part, but enough for false alarms to die out. */
         const float run = (float)screen->repeats;
         const float ended = screen->suspects ? ei_minf(run, 2 * screen->longest_repeat + 6) : run;
-        const float memory = ei_minf((float)s->readings + 2 * (float)(screen->rises + screen->falls) + 1, 100);
+        const float memory =
+            ei_minf((float)s->readings + 2 * (float)(screen->rises + screen->falls) + 1, 100);
         const float rate = ei_minf((ended + 1) / memory, 1);
         screen->longest_repeat = ei_maxf(0.999f * screen->longest_repeat, ended);
         screen->repeat_rate += rate * (ended / (ended + 1) - screen->repeat_rate);

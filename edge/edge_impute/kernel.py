@@ -24,6 +24,7 @@ _PARTS = {
 METHODS = tuple(_PARTS)
 _DOUBLES = ffi.typeof("double[]")
 _RUN_TYPES = _DOUBLES, _DOUBLES, ffi.typeof("uint8_t[]"), _DOUBLES, _DOUBLES
+_LONGEST_SHIFT_S = 1e18
 _observe = lib.ei_observe
 
 Locations = Mapping[str, Sequence[float]]
@@ -96,6 +97,8 @@ class Kernel:
 
     def shift_time(self, series: int, by_s: float) -> None:
         """Re-dates all that is known of a series, whose clock has been set back."""
+        if not abs(by_s) < _LONGEST_SHIFT_S:
+            raise ValueError(f"no clock is set back by {-by_s} s")
         part = self.view("series")[series]
         part["look_time"] = math.nan
         part["measured_time"] += by_s
@@ -105,13 +108,13 @@ class Kernel:
             self._memory["models"][series].chosen += by_s
 
     def observe(self, series: int, time: float, value: float) -> int:
-        """Takes a finite reading. Returns its flag: measured, suspect, or missing for an error code."""
+        """Returns the reading's flag: measured, suspect, or missing for an error code or one not finite."""
         net = self._net
         flag: int = _observe(net, series, time, value)
         if net.wanting:
             self._until_choice -= 1
             if self._until_choice < 0:
-                self._choose_neighbours(time)
+                self._choose_neighbours()
         return flag
 
     def is_code(self, series: int, value: float) -> bool:
@@ -167,7 +170,7 @@ class Kernel:
                 self._net, width, period_s, first + done, left, longest, *rest, self._batch, self._estimates
             )
             if self._net.wanting:
-                self._choose_neighbours((first + done - 1) * period_s)
+                self._choose_neighbours()
             if done == epochs:
                 return
             rest = [each + done * width for each in buffers]
@@ -200,12 +203,13 @@ class Kernel:
             for place, value in zip(places, fill_newest(values, measured, places), strict=True):
                 proposed[ids[place]] = value
 
-    def _choose_neighbours(self, time: float) -> None:
+    def _choose_neighbours(self) -> None:
         wanting, self._net.wanting = self._net.wanting - 1, 0
         models = self.view("models")
         periods = models["period"].copy()
         if not periods[wanting]:  # it has started afresh, or been retired, since it asked
             return
+        time = float(models["time"][wanting])
         # One that is in an outage has nothing new to choose by, and needs the neighbours that it has.
         silent = models["trace"]["age"][np.arange(len(models)), models["newest"]] > 8
         choosers = neighbours.who_chooses(wanting, time, periods, np.where(silent, np.inf, models["chosen"]))

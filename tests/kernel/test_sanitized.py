@@ -36,6 +36,7 @@ def test_the_kernel_passes_its_tests_under_the_sanitizers(tmp_path):
         for name in ("asan", "stdc++")
     ]
     env = os.environ | {
+        "CFLAGS": flags["CFLAGS"],  # for the fuzzer's bare-metal libraries
         "PYTHONPATH": str(tmp_path),
         "LD_PRELOAD": " ".join(runtimes),
         "ASAN_OPTIONS": "detect_leaks=0",

@@ -29,6 +29,7 @@ _OWN = (
 )
 _POOLED = ("stretch", *(f"fit.{each}" for each in _FIT))
 _IN_ITS_UNIT = ("size", "error", "cycle", "fit.loss")
+_RESCALED = 1e4  # at the most, or the sums of a series that is now in another unit would overflow
 _BOUNDS = {
     "unit": (1e-30, LARGEST),
     "size": (1e-9, LARGEST),
@@ -104,9 +105,7 @@ class Priming:
         model[_PRIMED], model["unit"] = self._rows[row], unit or self._units[row]
         model["covariance"]["samples"] = self._samples[row]
         for path in _IN_ITS_UNIT if unit else ():
-            field = _field(model, path)
-            scaled = field * np.array([self._units[row] / max(unit, 1e-30)])
-            field[...] = np.maximum(np.minimum(scaled, LARGEST), -LARGEST)
+            _field(model, path)[...] *= min(max(self._units[row] / unit, 1 / _RESCALED), _RESCALED)
 
 
 def forget(kernel: Kernel, series: list[int]) -> None:
