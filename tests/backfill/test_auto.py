@@ -51,6 +51,17 @@ def test_unrelated_series_are_no_worse_than_the_straight_line(simulated, length)
     assert to_linear(truth, truth.where(given.notna())) < 1.04
 
 
+def test_a_short_file_with_long_gaps_stays_near_the_straight_line(simulated):
+    """No method can beat the line on random walks, so all that a few gaps seem to teach is chance."""
+    ratios = []
+    for seed in range(40):
+        truth, given = simulated(nodes=3, epochs=150, length=20, share=0.3, seed=seed)
+        truth[:] = np.random.default_rng(seed).normal(size=truth.shape).cumsum(axis=0)
+        ratios.append(to_linear(truth, truth.where(given.notna())))
+    assert max(ratios) < 1.1
+    assert np.mean(ratios) < 1.01
+
+
 def test_intervals_widen_with_the_gap_and_hold_at_each_length(simulated):
     truth, short = simulated(epochs=6000, length=1.2, share=0.05)
     truth[:] = np.random.default_rng(1).normal(size=truth.shape).cumsum(axis=0)

@@ -1,5 +1,6 @@
 """What a method is given: a few series on one regular grid, and the shape of their gaps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -41,9 +42,9 @@ class Gaps:
         steps = known.shape[1]
         flat = np.flatnonzero(cells)
         self.series, self.step = np.divmod(flat, steps)
-        readings = np.concatenate([[-1], np.flatnonzero(known), [known.size]])
-        place = np.searchsorted(readings, flat)
-        before, after = readings[place - 1], readings[place]
+        edges = np.flatnonzero(np.diff(known.ravel(), prepend=True, append=True))
+        counts = np.diff(np.searchsorted(flat, edges[1::2]), prepend=0)
+        before, after = np.repeat(edges[::2] - 1, counts), np.repeat(edges[1::2], counts)
         no_start, no_end = before < flat - self.step, after >= flat - self.step + steps
         self.before = np.where(no_start, np.where(no_end, flat, after), before)
         """The reading before, as a flat index. A gap with one end has that reading on both sides."""
@@ -65,7 +66,17 @@ class Gaps:
 
 def bridged(values: Singles) -> Singles:
     """Straight lines through every gap, and level ones before the first reading and after the last."""
-    lines, steps = values.copy(), np.arange(values.shape[1])
-    for row, lost in zip(lines, np.isnan(values), strict=True):
-        row[lost] = 0 if lost.all() else np.interp(steps[lost], steps[~lost], row[~lost])
+    lost = np.isnan(values)
+    gaps, lines = Gaps(~lost, lost), values.copy()
+    lines.ravel()[gaps.flat] = np.nan_to_num(gaps.across(lines))
     return lines
+
+
+def quantiles(values: Singles, shares: Sequence[float]) -> Singles:
+    """Of each row, without its NaNs: a column for each share. NumPy's own takes the rows one by one."""
+    ordered = np.sort(values, axis=1)
+    places = (np.count_nonzero(~np.isnan(values), axis=1, keepdims=True) - 1) * np.array(shares)
+    below, above = (
+        np.take_along_axis(ordered, each(places).astype(np.intp), 1) for each in (np.floor, np.ceil)
+    )
+    return np.asarray(below + places % 1 * (above - below), values.dtype)

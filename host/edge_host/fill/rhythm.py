@@ -53,8 +53,10 @@ def rhythm_of(times: Times, values: Floats, period_s: float | None, usual_s: flo
         periods += rough
     periods[_pauses(intervals, periods)] = 0
     some = slice(0, 32 * _SAMPLE)
-    usual = float(np.median(periods[periods > 0] if periods.any() else intervals))
-    on_change = quiet_gaps(usual, (times[some] / SECOND).tolist(), values[some].tolist()) >= QUIET_GAPS
+    on_change = False
+    if np.diff(values[some]).all():  # a repeated value settles it, far faster
+        usual = float(np.median(periods[periods > 0] if periods.any() else intervals))
+        on_change = quiet_gaps(usual, (times[some] / SECOND).tolist(), values[some].tolist()) >= QUIET_GAPS
     return Rhythm(times, np.append(periods, periods[-1]) * (0 if on_change else SECOND), late, on_change)
 
 
@@ -66,7 +68,7 @@ def usual_period_s(some_series: list[Times]) -> float:
 
 def runs(mask: Mask) -> tuple[Indices, Indices]:
     """Where each stretch of True starts, and where it has ended."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    edges = np.flatnonzero(np.diff(np.concatenate([[False], mask, [False]])))
     return edges[::2], edges[1::2]
 
 

@@ -79,9 +79,9 @@ def survey(
     if series.nature == Nature.NOTHING:
         series.left[NOT_INVENTED] = int((cells["flag"] == Flag.FILLED).sum())
         cells["flag"][cells["flag"] == Flag.FILLED] = Flag.MISSING
-    intervals = np.diff(np.unique(cells["time"][cells["flag"] != IDLE]))
-    if len(intervals):
-        usual = np.minimum(intervals, np.quantile(intervals, 0.9)).mean()
+    intervals = np.sort(np.diff(cells["time"][cells["flag"] != IDLE]))
+    if len(intervals := intervals[intervals > 0]):
+        usual = np.minimum(intervals, intervals[int(0.9 * (len(intervals) - 1))]).mean()
         series.step = min(series.period_s * SECOND or usual, 1.2 * usual)
     return series, cells
 

@@ -32,7 +32,7 @@ _FIRST_ROUNDS, _ROUNDS = 4, 2
 
 def auto(grid: Grid, effort_name: str) -> Floats | None:
     effort, rng, scale = _EFFORTS[effort_name], np.random.default_rng(0), Scale(grid.values)
-    values, detective = scale.standard(grid.values), Detective(grid, rng)
+    values, detective = scale.standard(grid.values), Detective(grid, np.random.default_rng(1))
     count, steps = values.shape
     unseen = np.arange(steps) * _STRETCHES // steps % 5 == 2
 

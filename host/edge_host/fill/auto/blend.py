@@ -9,7 +9,8 @@ from ..intervals import Calibration
 from .clues import Clues
 
 _DEPTHS = (0.7, 1.5, 4.0, 12.0)
-_CHANCE = 0.9  # a gain, as a share of the error, over the root of the number of gaps
+_REACHES = (1, 2, 4, 8, 16, 32)  # depths, between the classes of gap that earn trust apart
+_CONVINCING = 1.5, 4.5  # standard errors of gain, from where trust begins to where it is whole
 _LEAST_FOR_TREES = 4000
 _GAPS_FOR_TREES = 300  # trees would learn a few long gaps by heart, so they keep to depths that so many reach
 
@@ -24,6 +25,24 @@ def _robust_fit(x: Singles, y: Singles, weight: Singles, ridge: float) -> Single
         )
         emphasis = weight / np.maximum(np.abs(y - x @ gains), 0.05)
     return gains
+
+
+def _trust(clues: Clues, gain: Singles, count: int) -> Singles:
+    """From 0 to 1, by series and depth: how clearly the `gain` over the line stands out from chance.
+
+    Only gaps that are nearly as deep count, and each stretch of time is one piece of evidence.
+    """
+    trust = []
+    for reach in (0.5, *_REACHES):
+        deep = clues.depth >= reach / 4
+        stretch = clues.step[deep] // int(4 * reach)
+        stretches = stretch.max(initial=0) + 1
+        gains = np.bincount(clues.series[deep] * stretches + stretch, gain[deep], count * stretches)
+        gains = gains.reshape(count, -1)
+        own = gains.sum(axis=1) / (np.linalg.norm(gains, axis=1) + 1e-9)
+        others = (own.sum() - own) / np.sqrt(max(count - 1, 1))
+        trust.append(np.interp(own + others, _CONVINCING, (0, 1)))
+    return np.array(trust, np.float32).T
 
 
 class Blend:
@@ -81,23 +100,22 @@ class Blend:
         self._gains = np.array(
             [gains + correction(x, rest, classes == each, 100) for each in range(len(_DEPTHS) + 1)]
         )
-        self._own, self._trust = np.zeros((count, 3), np.float32), np.ones(count, np.float32)
+        self._own, self._trust = (
+            np.zeros((count, 3), np.float32),
+            np.ones((count, len(_REACHES) + 1), np.float32),
+        )
         guess = self._sum(clues)
         x = np.column_stack([guess, x[:, 0] - guess, x[:, 1] - guess])
         self._own = np.array(
             [correction(x, target - guess, clues.series == each, 100) for each in range(count)]
         )
-        # A series stays near the line unless its gain stands out from what a fit to so few gaps finds anyway.
-        parts = np.abs(target - guess) * weight, np.abs(target) * weight, 1 / (4 * clues.depth - 1)
-        missed, line_missed, gaps = (np.bincount(clues.series, each, count) for each in parts)
-        gain = (1 - missed / (line_missed + 1e-9)) * np.sqrt(gaps)
-        self._trust = np.where(gaps > 0, (gain / _CHANCE).clip(0.2, 1), 1).astype(np.float32)
+        self._trust = _trust(clues, (np.abs(target) - np.abs(target - guess)) * weight, count)
 
     def _sum(self, clues: Clues) -> Singles:
         x, own = clues.opinions, self._own[clues.series].T
         guess: Singles = np.einsum("ij,ij->i", x, self._gains[np.digitize(clues.depth, _DEPTHS)])
         return np.asarray(
-            self._trust[clues.series]
+            self._trust[clues.series, np.digitize(clues.depth, _REACHES)]
             * (guess + own[0] * guess + own[1] * (x[:, 0] - guess) + own[2] * (x[:, 1] - guess))
         )
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..grid import Gaps, Grid, Indices, Mask, Singles, bridged
 from ..intervals import usual_departures
+from .holes import Holes
 from .scales import local_mean, tamed
 from .spectrum import Spectrum
 
@@ -50,8 +51,10 @@ class Detective:
         gaps, lines = Gaps(known, cells), bridged(values)
         line = lines.take(gaps.flat)
         plain, calm, wildness = tamed(lines, known)
-        kriged = self._plain.fill(np.where(known, plain, np.nan), rounds, self._rng)
-        calm = self._robust.fill(np.where(known, calm, np.nan), rounds, self._rng)
+        holes = Holes(known)
+        filled = self._plain.fill(holes.padded(plain), holes, rounds, self._rng)
+        calm = self._robust.follow(filled, holes.padded(calm), holes, self._rng)
+        kriged, calm = (each[:, : known.shape[1]].copy() for each in (filled.mean, calm))
         theirs, their_rises, present = _neighbours(kriged, known, gaps)
         agreed = np.median(theirs, axis=0)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from ..grid import Floats, Indices, Mask, Singles
+from ..grid import Floats, Indices, Mask, Singles, quantiles
 
 _WILD, _RESTLESS = 12, 2.5  # times the usual size of changes, from which each copy is damped
 _SLOW = 201  # steps
@@ -13,7 +13,7 @@ class Scale:
     """To standard units and back. A skewed quantity that is never negative goes by its square root."""
 
     def __init__(self, values: Floats) -> None:
-        least, low, middle, high = np.nanquantile(values, [0, 0.05, 0.5, 0.95], axis=1, keepdims=True)
+        least, low, middle, high = quantiles(values, [0, 0.05, 0.5, 0.95]).T[:, :, None]
         self._rooted = (least >= 0) & (high - middle > 2 * (middle - low))
         self._offset = 0.1 * middle + 0.001 * high
         plain = self._straightened(values)
@@ -57,13 +57,8 @@ def tamed(lines: Singles, known: Mask) -> tuple[Singles, Singles, Singles]:
     """
     changes = np.diff(lines, axis=1, prepend=lines[:, :1])
     unrest = smoothed(np.abs(changes), 7)
-    usual = np.array([np.quantile(row[at], [0.75, 0.95]) for row, at in zip(unrest, known, strict=True)])
-    unrest /= (
-        np.maximum(usual[:, :1], np.minimum(usual[:, 1:], unrest.mean(axis=1, keepdims=True)) / 2).astype(
-            np.float32
-        )
-        + 1e-6
-    )
+    usual, high = quantiles(np.where(known, unrest, np.nan), [0.75, 0.95]).T[:, :, None]
+    unrest /= np.maximum(usual, np.minimum(high, unrest.mean(axis=1, keepdims=True)) / 2) + 1e-6
     network = np.sort(unrest, axis=0)[(3 * len(unrest) - 1) // 4]
     wildness = np.maximum(unrest / np.maximum(network, 1), 1)
     sound = changes / np.maximum(wildness / _WILD, 1) ** 3

@@ -7,18 +7,17 @@ EM: draw the gaps from the present model, and estimate the next from the complet
 """
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
-from scipy.linalg import lapack
 from scipy.ndimage import uniform_filter1d
 
-from ..grid import Indices, Mask, Singles, bridged
+from ..grid import Indices, Mask, Singles
+from .holes import Holes, circle
 
 Waves = NDArray[Any]  # of complex64
-_SEAM = 8  # unknown steps that join the end to the start, as the transform takes time for a circle
 _HARMONICS = 4  # of the day
 _RIDGE = 0.04  # of a series' variance
 _CLOSE = 1e-3  # of the first squared residual
@@ -34,13 +33,18 @@ def _bands(count: int, narrowest: int, ratio: float) -> Indices:
     return np.array([*edges[:-1], count])
 
 
+class Filled(NamedTuple):
+    mean: Singles
+    drawn: Singles
+    """One way that the series may have gone."""
+
+
 class Spectrum:
     """`lead` is how much of the matrices' imaginary part is believed, and `spill` how much a band borrows
     from the next."""
 
     def __init__(self, steps: int, day: float, lead: float, spill: float) -> None:
-        self._steps, self._day, self._lead = steps, day, lead
-        self._length: int = fft.next_fast_len(steps + _SEAM, real=True)
+        self._length, self._day, self._lead = circle(steps), day, lead
         frequency = np.arange(self._length // 2 + 1)
         self._edges = _bands(len(frequency), 24, 1.6)
         self._fine = _bands(len(frequency), 6, 1.3)
@@ -53,7 +57,7 @@ class Spectrum:
             for k in range(1, _HARMONICS + 1)
             if days >= 3 and 2 * k < day
         ]
-        turns = np.outer(np.arange(1, len(self._peaks) + 1), np.arange(self._length + 1) * (2 * np.pi / day))
+        turns = np.outer(np.arange(1, len(self._peaks) + 1), np.arange(self._length) * (2 * np.pi / day))
         self._harmonics = np.vstack([np.sin(turns), np.cos(turns)]).astype(np.float32)
         sizes = np.diff(self._edges)
         band = np.arange(len(sizes))
@@ -62,21 +66,29 @@ class Spectrum:
         self._samples = 1 / (self._borrow**2 @ sizes)
         self._learned = False
 
-    def fill(self, values: Singles, rounds: int, rng: np.random.Generator) -> Singles:
-        """Learns for some rounds, from where it had got to, and returns the completed series."""
-        padded = np.full((len(values), self._length + 1), np.nan, np.float32)
-        padded[:, : self._steps] = values
-        lost = np.isnan(padded[:, :-1])
-        padded[:, -1] = values[np.arange(len(values)), lost.argmin(axis=1)]
-        cycle = self._cycle(bridged(padded), ~np.isnan(padded)) if self._peaks else 0
-        drawn = mean = (bridged(padded - cycle) + cycle)[:, :-1].copy()
+    def fill(self, lines: Singles, holes: Holes, rounds: int, rng: np.random.Generator) -> Filled:
+        """Learns for some rounds, from where it had got to, and completes the series."""
+        cycle = self._cycle(lines, holes.known) if self._peaks else 0
+        start = holes.bridged(lines - cycle) + cycle
+        drawn = self._learn(start, holes, rounds, _DRAW_STEPS, rng)
+        return Filled(self._solve(start, holes, _FILL_STEPS, 0), drawn)
+
+    def follow(self, other: Filled, lines: Singles, holes: Holes, rng: np.random.Generator) -> Singles:
+        """The mean for series much like those of another fill. From there, a fraction of the work will do."""
+        mean, drawn = (each + holes.bridged(lines - each) for each in other)
+        self._learn(drawn, holes, 1, _DRAW_STEPS // 2, rng)
+        return self._solve(mean, holes, _FILL_STEPS // 2, 0)
+
+    def _learn(
+        self, drawn: Singles, holes: Holes, rounds: int, steps: int, rng: np.random.Generator
+    ) -> Singles:
         if not self._learned:
             self._estimate(drawn)
             self._learned = True
         for _ in range(rounds):
-            drawn = self._solve(drawn, lost, _DRAW_STEPS, self._noise(rng))
+            drawn = self._solve(drawn, holes, steps, self._noise(rng))
             self._estimate(drawn)
-        return self._solve(mean, lost, _FILL_STEPS, np.zeros_like(mean))[:, : self._steps].copy()
+        return drawn
 
     def _cycle(self, lines: Singles, known: Mask) -> Singles:
         """The first harmonics of the mean day. A start that has them needs far fewer steps in a long gap."""
@@ -130,20 +142,18 @@ class Spectrum:
     def _noise(self, rng: np.random.Generator) -> Singles:
         """Its covariance is the precision, so that solving against it draws from the process."""
         count, frequencies = self._whitening.shape
-        white = rng.standard_normal((count, 2 * frequencies), np.float32) * np.float32(0.5**0.5)
+        # Uniform numbers are the quickest to draw, and the transform's sums make them normal.
+        white = (rng.random((count, 2 * frequencies), np.float32) - 0.5) * 6**0.5
         return self._by_band(np.linalg.cholesky(self._precision), white.view(np.complex64))
 
-    def _solve(self, start: Singles, lost: Mask, steps: int, force: Singles) -> Singles:
+    def _solve(self, start: Singles, holes: Holes, steps: int, force: Singles | float) -> Singles:
         """Conjugate gradients over the lost cells, preconditioned by a random walk for each series."""
-        cells = np.flatnonzero(lost)
-        stiffness = self._stiffness[cells // self._length]
-        joined = (np.diff(cells) == 1) & (cells[1:] % self._length > 0)
-        *walk, _ = lapack.spttrf(2.001 * stiffness, -stiffness[1:] * joined)
+        cells, slack = holes.cells, (1 / self._stiffness).take(holes.series)
         estimate, residual = start.take(cells), (force - self._pull(start)).take(cells)
         direction, previous, spread = np.zeros_like(estimate), np.inf, np.zeros_like(start)
         enough = 0.0
         for _ in range(steps):
-            step = lapack.spttrs(*walk, residual)[0]
+            step = holes.walked(residual * slack)
             size = float(residual @ step)
             enough = enough or _CLOSE * size
             if not size > max(enough, 1e-20):
