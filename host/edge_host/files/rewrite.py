@@ -70,9 +70,9 @@ class Rewriter:
         cells[:, list(marks.flags.values())] = _FLAG_NAMES[np.where(flagged, Flag.MEASURED, -1)]
 
         new, edits = edits[edits["added"]], edits[~edits["added"]]
-        for at, raw in marks.raws.items():
-            failed = edits["row"][edits["failed"] & (self._column[edits["series"]] == at)]
-            cells[failed, raw], cells[failed, at] = cells[failed, at], self._blank
+        failed = edits[edits["failed"]]
+        row, at = failed["row"], self._column[failed["series"]]
+        cells[row, [marks.raws[each] for each in at.tolist()]], cells[row, at] = cells[row, at], self._blank
         if self._sheet.delimiter and not self._verbatim:
             self._make_numbers(cells)
         self._put(cells, edits["row"], edits)

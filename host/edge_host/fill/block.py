@@ -1,6 +1,7 @@
 """One job: a stretch of time and a group of neighbours, put on a grid and filled. It may run anywhere."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from edge_impute.screen.kinds import Trait
 from . import plain
 from .cells import SECOND, Cells, Settings, is_reading
 from .grid import Floats, Grid, Indices, Mask
-from .methods import METHODS
+from .methods import LEARNERS, METHODS
 from .screen import Screen, kind_by_name, reconsidered
 
 ANSWER = np.dtype([("series", "i4"), ("cell", "i8"), ("flag", "u1"), ("estimate", "f8", 3)])
@@ -105,6 +106,12 @@ class Gridded:
         self.grid = Grid(
             values[self.rows], wanted[self.rows], names, block.start / SECOND, block.step / SECOND
         )
+
+
+@np.errstate(all="ignore")
+def learn_from(blocks: list[Block]) -> Any:
+    grids = [grid for block in blocks if (grid := Gridded(block).grid).names]
+    return LEARNERS[blocks[0].settings.method](grids) if grids else None
 
 
 @np.errstate(all="ignore")

@@ -51,6 +51,8 @@ class Settings:
     """The network's, for a series with too few readings to show its own."""
     wall_clock: bool = False
     """The stamps name no zone, so an hour may be absent because the clocks went forward."""
+    learned: Any = None
+    """What the method has learned for the whole network, if it is one that does."""
 
     def __post_init__(self) -> None:
         if self.effort not in EFFORTS:

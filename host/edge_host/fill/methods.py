@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from .intervals import Calibration, usual_departures
 
 Method = Callable[[Grid, Settings], Floats | None]
 """None, or NaN for some cells, leaves them to the straight line."""
+_DONORS = 2048  # steps
 
 
 def _auto(grid: Grid, settings: Settings) -> Floats | None:
@@ -38,9 +40,14 @@ def _ni(grid: Grid, settings: Settings) -> Floats:
     return StreamImputer(names, grid.step_s, "ni", np.inf, located).run(grid.values.T).value.T
 
 
-def _table(estimator: str, grid: Grid, settings: Settings) -> Floats:
-    filled: Floats = getattr(edge_host, estimator)().fit_transform(grid.values.T).T
-    return filled
+def _lknni(grid: Grid, settings: Settings) -> Floats:
+    """Donors come from the same stretch of time, or the search would grow with the square of the length."""
+    stretches = np.array_split(grid.values.T, -(-grid.values.shape[1] // _DONORS))
+    return np.vstack([edge_host.LKNNImputer().fit_transform(each) for each in stretches]).T
+
+
+def _pca_mean(grid: Grid, settings: Settings) -> Floats:
+    return np.asarray(edge_host.PCAMeanImputer().fit_transform(grid.values.T).T)
 
 
 def _with_intervals(
@@ -61,18 +68,28 @@ def _with_intervals(
     return np.array([value, value - margin, value + margin])
 
 
-def _gamma_plstm(grid: Grid, settings: Settings) -> Floats | None:
-    from ..learn.recurrent import both_ways  # JAX is slow to import
+def _gamma_weights(grids: list[Grid]) -> Any:
+    from ..learn.recurrent import weights_for  # JAX is slow to import
 
-    complete = both_ways(grid)
-    return _with_intervals(lambda given, _: complete(given), grid, settings) if complete else None
+    return weights_for(grids)
+
+
+def _gamma_plstm(grid: Grid, settings: Settings) -> Floats | None:
+    from ..learn.recurrent import both_ways
+
+    if not (weights := settings.learned or _gamma_weights([grid])):
+        return None
+    complete = both_ways(grid, weights)
+    return _with_intervals(lambda given, _: complete(given), grid, settings)
 
 
 METHODS: dict[str, Method] = {
     "auto": _auto,
     **{name: partial(_alone, name) for name in plain.METHODS},
     "ni": partial(_with_intervals, _ni),
-    "lknni": partial(_with_intervals, partial(_table, "LKNNImputer")),
-    "pca-mean": partial(_with_intervals, partial(_table, "PCAMeanImputer")),
+    "lknni": partial(_with_intervals, _lknni),
+    "pca-mean": partial(_with_intervals, _pca_mean),
     "gamma-plstm": _gamma_plstm,
 }
+LEARNERS: dict[str, Callable[[list[Grid]], Any]] = {"gamma-plstm": _gamma_weights}
+"""For a method that learns once, from a few blocks. Every block gets the result as `Settings.learned`."""

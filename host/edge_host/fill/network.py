@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Self, TypeVar, cast
@@ -13,9 +14,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from . import plan
-from .block import ANSWER, Block, fill_block
+from .block import ANSWER, Block, fill_block, learn_from
 from .cells import Cells, Settings
-from .methods import METHODS
+from .methods import LEARNERS, METHODS
 from .settle import settled
 from .shelf import Shelf
 from .survey import Series, survey
@@ -23,6 +24,7 @@ from .tracks import Tracks
 
 _MOST_THREADS = 3  # each holds a block, and together they must stay well under 2 GB
 _TICK_S = 0.5
+Work = TypeVar("Work")
 Result = TypeVar("Result")
 Progress = Callable[[str, float], None]
 """Takes the name of a stage, and the share of it that is done."""
@@ -58,8 +60,15 @@ class Network:
 
     def filled(self) -> Iterator[tuple[Series, Cells]]:
         """Each series in the order added, with its cells in order of time."""
+        windows, settings = list(plan.windows(self.tracks)), self.settings
+        if settings.method in LEARNERS and windows and any(self.tracks.longest_gap):
+            with _one_thread():
+                learning = self._executor.submit(
+                    _run, learn_from, plan.sample(self.tracks, windows, settings)
+                )
+                settings = replace(settings, learned=self._awaited(learning, "learning", 0))
         with closing(Shelf(ANSWER, self._folder)) as answers:
-            for answer in self.over_blocks("filling", fill_block, list(plan.windows(self.tracks))):
+            for answer in self.over_blocks("filling", fill_block, windows, settings):
                 answers.add(answer["series"], answer)
             for number, series in enumerate(self.tracks.series):
                 with np.errstate(all="ignore"):
@@ -70,24 +79,27 @@ class Network:
                 self._progress("collecting", (number + 1) / len(self.tracks.series))
 
     def over_blocks(
-        self, stage: str, job: Callable[[Block], Result], windows: list[plan.Window]
+        self, stage: str, job: Callable[[Block], Result], windows: list[plan.Window], settings: Settings
     ) -> Iterator[Result]:
         """Only as many blocks exist at once as keep the workers busy."""
         total, done = sum(window.work for window in windows), 0.0
         with _one_thread():
-            for future, work in self._started(job, windows):
-                while not wait([future], _TICK_S).done:
-                    self._progress(stage, done / total)
-                yield future.result()
+            for future, work in self._started(job, windows, settings):
+                yield self._awaited(future, stage, done / total)
                 done += work
                 self._progress(stage, done / total)
 
+    def _awaited(self, future: Future[Result], stage: str, done: float) -> Result:
+        while not wait([future], _TICK_S).done:
+            self._progress(stage, done)
+        return future.result()
+
     def _started(
-        self, job: Callable[[Block], Result], windows: list[plan.Window]
+        self, job: Callable[[Block], Result], windows: list[plan.Window], settings: Settings
     ) -> Iterator[tuple[Future[Result], float]]:
         running: deque[tuple[Future[Result], float]] = deque()
         for window in windows:
-            for block in plan.blocks(self.tracks, window, self.settings):
+            for block in plan.blocks(self.tracks, window, settings):
                 running.append(
                     (self._executor.submit(_run, job, block), window.work * block.own / len(window.own))
                 )
@@ -102,6 +114,6 @@ def _one_thread() -> AbstractContextManager[object]:
     return cast("AbstractContextManager[object]", threadpool_limits(1))
 
 
-def _run(job: Callable[[Block], Result], block: Block) -> Result:
+def _run(job: Callable[[Work], Result], work: Work) -> Result:
     with _one_thread():  # again, for a cluster's worker
-        return job(block)
+        return job(work)

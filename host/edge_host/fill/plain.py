@@ -1,5 +1,7 @@
 """Fills that need one series only: the straight line, the last value, and a counter's climb."""
 
+import math
+
 import numpy as np
 
 from .grid import Floats
@@ -54,9 +56,10 @@ def _margins(times: Floats, values: Floats, depths: Floats, tied: bool) -> Float
         usable = depth > 0
         if usable.sum() < (8 if tried else 1) or (tried and tried[-1] > depths.max()):
             break
-        tried.append(float(np.median(depth[usable])))
-        errors = np.abs(values[at] - guess)[usable] * np.sqrt(tried[-1] / depth[usable])
-        margins.append(np.quantile(errors, COVERAGE, method="higher"))
+        depth = depth[usable]
+        tried.append(float(np.sort(depth)[len(depth) // 2]))  # for so few, a sort beats NumPy's quantiles
+        errors = np.sort(np.abs(values[at] - guess)[usable] * np.sqrt(tried[-1] / depth))
+        margins.append(errors[math.ceil(COVERAGE * (len(errors) - 1))])
     if not tried:  # one or two readings tell nothing of how the series moves
         return np.full(len(depths), max(np.abs(values).max(), 1))
     # Outside the depths tried, the error grows as a random walk's.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from edge_impute.records import Flag
 
 from .block import Block
 from .cells import Nature, Settings, Times
-from .grid import Singles
+from .grid import Indices, Singles
 from .tracks import PAUSE, Tracks
 
 BLOCK_CELLS = 1_000_000
@@ -18,6 +18,7 @@ MOST_SERIES = 128  # in a block; where there are more, a quarter of a block's pl
 _MOST_STEPS = 1 << 16
 _OVERLAP = 64  # steps, beyond the longest gap
 _SIGNATURE = 1024  # steps that neighbours are chosen by
+_SAMPLE = 4  # blocks
 
 
 @dataclass
@@ -76,6 +77,14 @@ def blocks(tracks: Tracks, window: Window, settings: Settings) -> Iterator[Block
         yield Block(pieces, len(own), window.core, window.start, window.step, steps, settings)
 
 
+def sample(tracks: Tracks, windows: list[Window], settings: Settings) -> list[Block]:
+    """A few blocks of the largest windows."""
+    largest = sorted(windows, key=lambda each: each.work)[-_SAMPLE:]
+    return [
+        block for each in largest for block in islice(blocks(tracks, each, settings), _SAMPLE // len(largest))
+    ]
+
+
 def _groups(tracks: Tracks, window: Window) -> Iterator[tuple[list[int], list[int]]]:
     """Each series is in one group with those that move most like it, helped by the closest of the rest."""
     everyone = np.array(window.own + window.helpers)
@@ -89,12 +98,18 @@ def _groups(tracks: Tracks, window: Window) -> Iterator[tuple[list[int], list[in
         closeness = np.zeros(len(everyone), np.float32)  # to the nearest member so far
         while len(own) < size:
             joining = min(len(own) // 8 + 1, size - len(own))
-            new = np.argsort(np.where(waiting, -closeness, 1), kind="stable")[:joining]
+            new = _highest(np.where(waiting, closeness, -1), joining)
             own, waiting[new] = np.append(own, new), False
-            closeness = np.maximum(closeness, np.abs(signatures @ signatures[new].T).max(axis=1))
+            closeness = np.maximum(closeness, np.abs(signatures[new] @ signatures.T).max(axis=0))
         closeness[own] = -1
-        helpers = np.argsort(-closeness, kind="stable")[: MOST_SERIES // 4]
+        helpers = _highest(closeness, MOST_SERIES // 4)
         yield everyone[np.sort(own)].tolist(), everyone[np.sort(helpers)].tolist()
+
+
+def _highest(scores: Singles, count: int) -> Indices:
+    """Of equal ones, the first."""
+    good = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return good[np.argsort(-scores[good], kind="stable")[:count]]
 
 
 def _signature(tracks: Tracks, series: int, window: Window) -> Singles:

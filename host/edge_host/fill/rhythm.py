@@ -27,7 +27,7 @@ class Rhythm:
     on_change: bool = False
 
     def period_at(self, times: Times) -> Floats:
-        return np.asarray(self.periods[(np.searchsorted(self.times, times, "right") - 1).clip(0)])
+        return np.asarray(self.periods[np.searchsorted(self.times[1:], times, "right")])
 
     def lost_between(self, times: Times) -> Indices:
         """How many readings were due within each interval."""
@@ -97,9 +97,16 @@ def _periods(intervals: Floats, depth: int) -> Floats:
         own[start:end] = not periods[start:end].any() and evidence_for(period, _spread(stretch)) > 0
     # A sensor that wakes on time, but seldom has anything to say, has lost nothing.
     reticent = single.sum() < own.sum() / 2 and np.minimum(intervals[own] / period, 50).mean() > _SPARSEST
-    if not reticent and evidence_for(period, _spread(intervals[own])) > 0:
+    if not reticent and (_exact(period, intervals[own]) or evidence_for(period, _spread(intervals[own])) > 0):
         periods[own] = intervals[own & (np.abs(intervals / period - 1) < 0.5)].mean()
     return periods
+
+
+def _exact(period: float, intervals: Floats) -> bool:
+    """Whether they are all multiples of it, and most just one. Stamps on a grid need no slower test."""
+    steps = np.rint(intervals / period)
+    on_grid = len(steps) >= 16 and np.abs(intervals - steps * period).max() < 1e-6
+    return bool(on_grid and 2 * np.count_nonzero(steps == 1) > len(steps))
 
 
 def _spread(intervals: Floats) -> list[float]:
@@ -114,8 +121,8 @@ def _convincing(intervals: Floats) -> float:
     for place in (0.5, 0.1, 0.9) if len(intervals) > _SAMPLE else (0,):
         start = int(place * max(len(intervals) - _SAMPLE, 0))
         sample = intervals[start : start + _SAMPLE].tolist()
-        if max(sample) - min(sample) < 1e-6:
-            return float(sample[0])
+        if max(sample) - min(sample) < 1e-6 or _exact(min(sample), intervals[start : start + _SAMPLE]):
+            return float(min(sample))
         period, evidence = best_period(tuple(sample))
         # Under heavy loss, hardly any interval is a single period, but all are multiples of the shortest.
         shortest = sorted(sample)[len(sample) // 10]

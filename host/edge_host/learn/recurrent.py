@@ -110,13 +110,19 @@ def _one_way(weights: Weights, values: Floats, teams: Teams, cells: Mask) -> Flo
     return found
 
 
-def both_ways(grid: Grid) -> Callable[[Grid], Floats] | None:
+def _teams(grid: Grid) -> Teams:
+    return teams_of(grid.values, [node for node, _ in grid.names])
+
+
+def weights_for(grids: Sequence[Grid]) -> Weights | None:
+    """For `both_ways`. They have no units, so they serve other series than these too."""
+    panels = [Panel(grid.names, grid.values.T, grid.start_s, grid.step_s) for grid in grids]
+    return fit(panels, list(map(_teams, grids)), both_ways=True)
+
+
+def both_ways(grid: Grid, weights: Weights) -> Callable[[Grid], Floats]:
     """What completes this grid, or a copy with more gaps. The nearer end of a gap counts for more."""
-    panel = Panel(grid.names, grid.values.T, grid.start_s, grid.step_s)
-    teams = teams_of(grid.values, [node for node, _ in grid.names])
-    weights = fit([panel], [teams], both_ways=True)
-    if weights is None:
-        return None
+    teams = _teams(grid)
 
     def complete(given: Grid) -> Floats:
         ahead, behind = (

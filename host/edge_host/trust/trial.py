@@ -55,7 +55,9 @@ def trial(network: Network, methods: Sequence[str]) -> Scores:
     for window in plan.windows(network.tracks):
         by_step.setdefault(window.step, []).append(window)
     windows = [each for all_ in by_step.values() for each in all_[:: -(-len(all_) // MOST_WINDOWS)]]
-    for series, part in network.over_blocks("testing", partial(_try_block, methods), windows):
+    for series, part in network.over_blocks(
+        "testing", partial(_try_block, methods), windows, network.settings
+    ):
         sums[:, :, series] += part
     return Scores(methods, *sums)
 

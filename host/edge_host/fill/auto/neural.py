@@ -4,7 +4,6 @@ It sees each series over a few dozen steps, and at every layer a learned mean of
 learn what no linear method can, such as that a front arrives as a step, and from which side.
 """
 
-import os
 from typing import Any
 
 import jax
@@ -14,7 +13,7 @@ import optax
 
 from ..grid import Grid, Mask, Singles, bridged
 
-WIDTH = int(os.environ.get("W", 32))
+_WIDTH = 32
 _LAGS = (1, 2, 4, 1)  # how far each layer looks, both ways
 _WINDOW = 48  # steps
 _BATCH = 128  # windows of one series
@@ -30,17 +29,17 @@ def _start(inputs: int, kriged: Singles, rng: np.random.Generator) -> dict[str, 
     layers = [
         {
             "company": jnp.array(6 * likeness, jnp.float32),
-            "up": weights(4 * WIDTH, 2 * WIDTH),
-            "bias": jnp.zeros(2 * WIDTH),
-            "down": weights(2 * WIDTH, WIDTH, 0.3),
+            "up": weights(4 * _WIDTH, 2 * _WIDTH),
+            "bias": jnp.zeros(2 * _WIDTH),
+            "down": weights(2 * _WIDTH, _WIDTH, 0.3),
         }
         for _ in _LAGS
     ]
     return {
-        "in": weights(inputs, WIDTH),
-        "series": weights(len(kriged), WIDTH),
+        "in": weights(inputs, _WIDTH),
+        "series": weights(len(kriged), _WIDTH),
         "layers": layers,
-        "out": weights(WIDTH, 1, 0.01),
+        "out": weights(_WIDTH, 1, 0.01),
     }
 
 
