@@ -88,7 +88,7 @@ def test_a_dying_sensor_is_suspect_and_harms_neither_its_neighbours_nor_its_own_
 
 
 def test_high_effort_learns_what_no_linear_method_can(simulated, monkeypatch):
-    monkeypatch.setitem(auto._EFFORTS, "high", auto._Effort(6, 10**6, 0, 10, 2, 500))
+    monkeypatch.setitem(auto._EFFORTS, "high", auto._Effort(6, 10**6, 0, 10, 2, 800))
     truth, given = simulated(nodes=4, epochs=6500, length=2)
     wave = np.random.default_rng(0).normal(size=len(truth))
     truth.iloc[:, 0], truth.iloc[:, 1] = wave, np.abs(wave)

@@ -45,6 +45,22 @@ def test_groups_bring_together_series_that_move_alike(simulated, monkeypatch):
     assert max(widths) <= 12
 
 
+def test_gamma_plstm_learns_once_for_all_blocks(simulated, monkeypatch):
+    from edge_host.learn import recurrent
+
+    truth, given = simulated(nodes=24, epochs=200)
+    lessons, fit = [], recurrent.fit
+    monkeypatch.setattr(plan, "MOST_SERIES", 6)
+    monkeypatch.setattr(
+        recurrent,
+        "fit",
+        lambda panels, *rest, **options: lessons.append(len(panels)) or fit(panels, *rest, **options),
+    )
+    errors = [(backfill(given, each).value - truth).abs().sum() for each in ("gamma-plstm", "linear")]
+    assert lessons == [4]
+    assert (errors[0] < errors[1]).all()
+
+
 def test_a_faster_node_out_of_step_helps_a_slow_one(fill, simulated):
     truth = simulated(nodes=2, epochs=5000, freq="min")[0]
     slow = truth.iloc[2::5, 0]

@@ -116,6 +116,34 @@ def test_a_change_of_the_clocks_is_no_gap_and_merges_no_hour(fill, day, options)
     assert [each["time"] for each in rows(fill("time,x\n" + "\n".join(lines), *options))] == moments.tolist()
 
 
+@pytest.mark.parametrize("freq", ["10min", "h"])
+@pytest.mark.parametrize(
+    ("zone", "change"),
+    [
+        ("Europe/Berlin", "2026-10-25 01:00Z"),
+        ("America/Chicago", "2026-11-01 07:00Z"),
+        ("Europe/London", "2026-10-25 01:00Z"),
+    ],
+)
+@pytest.mark.parametrize(("options", "column"), [((), "x"), (("--tidy",), "value")])
+def test_an_hour_that_comes_twice_needs_no_zone(fill, zone, change, freq, options, column):
+    moments = pd.date_range(end=change, periods=30, freq=freq).union(
+        pd.date_range(change, periods=30, freq=freq)
+    )
+    stamps = moments.tz_convert(zone).strftime("%Y-%m-%dT%H:%M:%S").tolist()
+    lost = (26, 31, 32) if freq == "10min" else (26, 30)
+    lines = [f"{stamp},{at % 50}" for at, stamp in enumerate(stamps) if at not in lost]
+    output = rows(fill("time,x\n" + "\n".join(lines), "--method", "linear", *options))
+    assert [each["time"].rstrip("Z") for each in output] == stamps
+    assert [float(each[column]) for each in output] == [at % 50 for at in range(59)]
+
+
+def test_rows_that_all_come_twice_show_no_change_of_the_clocks(fill):
+    stamps = pd.date_range("2026-10-24", periods=48, freq="h").repeat(2)
+    assert len(rows(fill("time,x\n" + "".join(f"{each},{each.hour}\n" for each in stamps)))) == 96
+    assert "clocks" not in fill.said
+
+
 @pytest.mark.parametrize(("burst", "every"), [(np.arange(3) * 10, 900), (np.arange(0, 40000, 600), 86400)])
 def test_bursts_and_nightly_pauses_are_no_loss_but_a_reading_lost_between_them_is(times, burst, every):
     due = (np.arange(30)[:, None] * every + burst).ravel()

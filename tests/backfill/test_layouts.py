@@ -119,6 +119,32 @@ def test_parquet_keeps_its_index_its_zone_and_its_types(fill, tmp_path):
     assert (output["level"].tolist(), set(output["site"])) == ([1, 2, 3.5, 5, 6, 7], {"a"})
 
 
+@pytest.mark.parametrize("name", [None, "row"])
+def test_pandas_row_numbers_stay_whole_and_are_no_readings(fill, tmp_path, name):
+    times = pd.date_range("2026-01-01", periods=6, freq="h")
+    frame = pd.DataFrame({"time": times, "x": range(6)}, pd.Index([3, 9, 4, 7, 8, 1], name=name))
+    frame.drop(7).to_parquet(tmp_path / "in.parquet")
+    output = pd.read_parquet(fill(tmp_path / "in.parquet", *LINEAR))
+    pd.testing.assert_index_equal(output.index, pd.Index([3, 9, 4, 10, 8, 1], name=name))
+    assert output.columns.tolist() == ["time", "x", "x_fill_flag"]
+
+
+def test_true_and_false_are_held_and_spelled_as_they_were(fill):
+    given = [{"time": 1772359200 + 60 * at, "ok": True, "pump": at > 3, "one": 1} for at in (0, 1, 2, 4, 5)]
+    output = fill("\n".join(map(json.dumps, given)), name="in.jsonl").read_text().splitlines()
+    assert '"ok":true,"pump":false,"one":1,"ok_fill_flag":"held","pump_fill_flag":"held"' in output[3]
+    for word in ("true", "True", "FALSE"):
+        text = f"time,ok\n1772359200,{word}\n1772359260,\n1772359320,{word}\n"
+        assert fill(text).read_text().splitlines()[2] == f"1772359260,{word},held"
+
+
+@pytest.mark.parametrize(("options", "raw"), [((), "x_fill_raw"), (("--tidy",), "raw")])
+def test_a_spreadsheets_not_available_is_kept_as_raw(fill, options, raw):
+    first = fill("time,x\n1772359200,1\n1772359260,#N/A\n1772359320,3\n", *options)
+    assert [each[raw] for each in rows(first)] == ["", "#N/A", ""]
+    assert fill(first, out="again.csv").read_text() == first.read_text()
+
+
 def test_a_workbook_keeps_its_tabs_and_each_logger_is_a_node(fill, tmp_path):
     with pd.ExcelWriter(tmp_path / "in.xlsx") as book:
         pd.DataFrame({"About": ["two loggers"]}).to_excel(book, sheet_name="Notes", index=False)

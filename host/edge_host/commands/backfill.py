@@ -79,15 +79,14 @@ def _fill_network(sources: list[Source], targets: dict[Path, Path], args: argpar
             reading.import_trees_alone()
         result: Records | Edits
         if args.tidy or _must_be_tidy(archive, targets):
-            result = Records(list(archive.loaded.notes), network.tracks.cuts(BLOCK_CELLS), folder)
+            result = Records(
+                list(archive.loaded.notes), network.tracks.cuts(BLOCK_CELLS), folder, archive.guessed_zone
+            )
         else:
             result = Edits(archive.loaded, folder)
         stack.enter_context(closing(result))
-        page = (
-            Page(network, ", ".join(Path(each).resolve().name for each in args.inputs[:3]))
-            if page_path
-            else None
-        )
+        title = ", ".join(Path(each).resolve().name for each in args.inputs[:3])
+        page = Page(network, title, archive.guessed_zone) if page_path else None
         for series, cells in network.filled():
             for taker in filter(None, (summary, result, page)):
                 taker.add(series, cells)

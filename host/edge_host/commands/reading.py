@@ -107,14 +107,16 @@ def surveyed(
         cluster = stack.enter_context(connected(args.scheduler))
     stack.enter_context(closing(bar))
     archive.load(bar.count)
+    if not args.timezone:
+        archive.guess_zone(bar.count)
     settings = replace(
         settings,
         usual_period_s=usual_period_s(archive.some_times()),
-        wall_clock=archive.met_local and not args.timezone,
+        wall_clock=archive.met_local and not (args.timezone or archive.guessed_zone),
     )
     network = stack.enter_context(Network(settings, folder, cluster, bar))
     extent = archive.extent
-    for name, cells, done in archive.series():
-        network.add(name, cells, extent)
+    for number, (name, cells, done) in enumerate(archive.series()):
+        network.add(name, cells, extent, number in archive.states)
         bar("finding gaps", done)
     return network

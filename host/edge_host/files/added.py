@@ -8,7 +8,7 @@ from ..fill.cells import Cells, Times
 from ..fill.grid import Indices
 from .load import UNREAD, Part
 from .sheets import Objects
-from .spelling import later
+from .spelling import Move, later
 
 
 class AddedRows:
@@ -31,10 +31,10 @@ class AddedRows:
             added[:, -1] = cells[anchors, -1]
 
         spelled: dict[tuple[Any, ...], list[Any]] = {}
-        stamps, steps = cells[anchors][:, sheet.layout.clock], times - rows["time"][anchors]
-        for new, stamp, by in zip(added, stamps.tolist(), steps.tolist(), strict=True):
-            if (key := (by, *stamp)) not in spelled:
-                spelled[key] = later(stamp, by, sheet.stamps, self._part.source.zone)
+        stamps, starts = cells[anchors][:, sheet.layout.clock].tolist(), rows["time"][anchors].tolist()
+        for new, stamp, start, end in zip(added, stamps, starts, times.tolist(), strict=True):
+            if (key := (start, end, *stamp)) not in spelled:
+                spelled[key] = later(stamp, Move(start, end, self._part.source.zone), sheet.stamps)
             new[sheet.layout.clock] = spelled[key]
         return added
 

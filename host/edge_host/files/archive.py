@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from datetime import UTC
+from datetime import UTC, tzinfo
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
@@ -14,6 +14,7 @@ from edge_impute.errors import BadPacket, UserError
 from edge_impute.records import LONE_NODE
 
 from ..fill.cells import Cells, Times
+from .clocks import zone_shown
 from .dates import ORDER_NAMES, settle_date_orders, stamp_of
 from .formats import batches
 from .load import Loaded, NoTimes
@@ -24,10 +25,14 @@ NO_SERIES = -1
 
 class Archive:
     def __init__(self, sources: list[Source], folder: Path | None, notice: Callable[[str], None]) -> None:
-        self.sources, self.loaded, self._notice = sources, Loaded(folder, notice), notice
+        self.sources, self.loaded = sources, Loaded(folder, notice)
+        self._folder, self._notice = folder, notice
         self.number = np.zeros(0, np.int32)
         """For each sheet's series, its number in the network; none for a column of words or of nothing."""
+        self.states = set[int]()
+        """The numbers of those that hold only true and false."""
         self.named_by_file = False
+        self.guessed_zone: tzinfo | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -53,6 +58,19 @@ class Archive:
         for cause in timeless.values():
             self._notice(f"left out: {cause}")
         self.sources = [source for source in self.sources if source.path not in timeless]
+
+    def guess_zone(self, progress: Callable[[int], None]) -> None:
+        """If stamps without a zone pass through an hour twice, reads them again in a zone that does so."""
+        if any(source.zone is not UTC for source in self.sources):
+            return
+        if zone := zone_shown(self.loaded):
+            self._notice(f"the clocks go back as in {zone}, so that hour counts twice")
+            self.loaded.close()
+            self.loaded, self.guessed_zone = Loaded(self._folder, lambda said_before: None), zone
+            for source in self.sources:
+                source.zone = zone
+                for cells in self.loaded.read(source):
+                    progress(cells)
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -84,6 +102,11 @@ class Archive:
                 continue
             clashes |= _clashes(name, cells[numbers])
             self.number[members] = count
+            if (
+                any(each in self.loaded.states for each in members)
+                and np.isin(cells["value"][numbers], (0, 1)).all()
+            ):
+                self.states.add(count)
             count += 1
             yield name, cells, place / len(groups)
         self.loaded.cells.close()
@@ -148,7 +171,7 @@ def _clashes(name: tuple[str, str], readings: Cells) -> bool:
     """Whether some stamps have different values. If many do, some column tells sensors apart."""
     sample = readings[: 1 << 16]
     sample = sample.take(np.argsort(sample["time"], kind="stable"))
-    clashes = (np.diff(sample["time"]) == 0) & (np.diff(sample["value"]) != 0)
+    clashes = (np.diff(sample["time"]) == 0) & (sample["value"][1:] != sample["value"][:-1])
     if clashes.sum() > max(0.3 * len(sample), 5):
         raise UserError(
             f"{'/'.join(name)} has several different readings at most of its times: either the stamps are too"

@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -27,17 +27,26 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def _renamed(target: Path) -> Iterator[Path]:
-    temporary = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name[-200:]}")
-    temporary.touch(exist_ok=False)
+    """The draft is in a hidden folder named for its target, so the next run clears what a killed one left.
+
+    No file stays open meanwhile, as thousands of outputs may be waiting for each other.
+    """
+    folder = target.with_name(f".{target.name[-200:]}.draft")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(0o700)
+    draft = folder / f"{uuid.uuid4().hex[:8]}.{target.name[-200:]}"  # no other run's is mistaken for it
     try:
+        draft.touch()
         if target.exists():
-            shutil.copymode(target, temporary)
-        yield temporary
-        with temporary.open("rb") as written:
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb") as written:
             os.fsync(written.fileno())
-        temporary.replace(target)
+        draft.replace(target)
     finally:
-        temporary.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()
 
 
 @contextmanager

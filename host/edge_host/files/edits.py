@@ -38,7 +38,8 @@ class Edits:
         """By series: whether its readings are all whole numbers."""
 
     def add(self, series: Series, cells: Cells) -> None:
-        failed = ((cells["note"] > 0) | ~np.isnan(cells["code"])) & (series.nature < Nature.HOUSEKEEPING)
+        failed = ((cells["note"] != 0) | ~np.isnan(cells["code"])) & (cells["flag"] != IDLE)
+        failed &= series.nature < Nature.HOUSEKEEPING
         decimals = decimals_of(cells["value"][is_reading(cells)])
         self.natures.append(series.nature)
         self.failed.append(bool(failed.any()))
@@ -56,7 +57,7 @@ class Edits:
         earlier, later = cells["row"][given[np.clip([after - edits["added"], after], 0, len(given) - 1)]]
         one_sheet = np.equal(*np.searchsorted(self._sheet_starts, [earlier, later], "right"))
         edits["row"] = np.where(one_sheet, np.minimum(earlier, later), earlier)
-        edits["failed"] = failed[changed] & (edits["flag"] != IDLE)
+        edits["failed"] = failed[changed]
         self._shelf.add(np.searchsorted(self._batch_ends, edits["row"], "right"), edits)
 
     def take(self, batch: int) -> Cells:

@@ -14,11 +14,11 @@ from edge_impute.decoders.numbers import FAILED_READS
 from edge_impute.diagnosis import counted
 from edge_impute.errors import BadPacket, UserError
 
-from ..fill.cells import CELL, SECOND, Cells
+from ..fill.cells import CELL, NOT_AVAILABLE, SECOND, Cells
 from ..fill.shelf import Shelf, Tape
 from .dates import stamp_of
 from .formats import batches
-from .sheets import Batch, Objects, Sheet, Source
+from .sheets import Batch, Objects, Sheet, Source, as_text
 from .values import read_values, unescaped, without_fills
 
 ROW = np.dtype([("time", "i8"), ("subject", "i4")])
@@ -66,6 +66,8 @@ class Loaded:
         self.rows, self.cells = Tape(ROW, folder), Shelf(CELL, folder)
         self.names: list[tuple[str, str]] = []
         """Of the series. Each sheet has its own, until they are joined by name."""
+        self.states: dict[int, bool | str] = {}
+        """For a series that is spelled as true or false, one such cell."""
         self.notes = {"": 0, "text": 1}
         self._notice = notice
 
@@ -114,10 +116,15 @@ class Loaded:
         part.forward += int(np.sign(np.diff(times)).sum())
         part.switches += int(np.count_nonzero(np.diff(subjects)))
 
-        records = self._cells(part, cells[read][:, sheet.layout.values])
+        given = cells[read][:, sheet.layout.values]
+        records = self._cells(part, given)
         records["time"], records["row"] = times[:, None], first + read[:, None]
         present, places = np.unique(subjects, return_inverse=True)
         series = np.array([part.series[each] for each in present], np.int32)[places]
+        binary = np.flatnonzero(np.isin(records["value"], (0, 1)))
+        for at in binary[np.unique(series.take(binary), return_index=True)[1]]:
+            if as_text(cell := given.flat[at]).strip().lower() in ("true", "false"):
+                self.states[int(series.flat[at])] = cell
         self.cells.add(series.T.ravel(), records.T.ravel())
         return faults
 
@@ -163,6 +170,8 @@ class Loaded:
             if len(self.notes) < _MOST_NOTES:
                 self.notes.setdefault(text, len(self.notes))
         records["note"].flat[list(texts)] = [self.notes.get(text, 1) for text in texts.values()]
+        empty = np.flatnonzero(np.isnan(records["value"]))
+        records["note"].flat[empty[given.flat[empty] == NOT_AVAILABLE]] = -1
         return records
 
     def failed_reads(self) -> NDArray[np.bool_]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +44,24 @@ def read(source: Source, verbatim: bool) -> Iterator[Batch]:
 
 def _layout(source: Source, names: list[str], schema: Any, stamps: Any, numbers: Numbers) -> Layout:
     """A column of time stamps is the time, whatever its name. pandas' row numbers are no readings."""
-    roles = ["-" if name.startswith("__index_level") else name for name in names]
+    claimed, index = Layout(names, stamps, numbers), _index(schema)
+    roles = [
+        "-" if at in claimed.values and field.name in index and _counts(field) else name
+        for at, (name, field) in enumerate(zip(names, schema, strict=True))
+    ]
     stamped = [at for at, kind in enumerate(schema.types) if pa.types.is_timestamp(kind)]
     if stamped and Layout(roles, stamps, numbers).time is None:
         roles[stamped[0]] = "time"
     return Layout([] if source.timeless else roles, stamps, numbers)
+
+
+def _index(schema: Any) -> list[str]:
+    """The columns that hold pandas' index."""
+    return [each for each in (schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(each, str)]
+
+
+def _counts(field: Any) -> bool:
+    return bool(pa.types.is_integer(field.type) or field.name.startswith("__index_level"))
 
 
 def _objects(column: Any) -> list[Any]:
@@ -60,7 +74,7 @@ def _objects(column: Any) -> list[Any]:
 def write(path: Path, pages: Iterable[Page], like: Source | None) -> None:
     given = pq.read_schema(like.path) if like else pa.schema([])
     with ExitStack() as stack:
-        writer, waiting, first = None, [], None
+        writer, waiting, first, labels = None, [], None, _new_labels(like.path, given) if like else {}
         for page in pages:
             if not page.rows:
                 continue
@@ -69,6 +83,9 @@ def write(path: Path, pages: Iterable[Page], like: Source | None) -> None:
                 raise UserError("the tables differ in their columns, and Parquet holds only one; use --tidy")
             named = [at for at, name in enumerate(page.names) if name]
             columns = table_of(page.rows, len(page.names)).T
+            for at, unused in labels.items():
+                if page.sheet and at != page.sheet.layout.sequence:
+                    columns[at] = [next(unused) if cell is None else cell for cell in columns[at]]
             if not writer:
                 fields = [(page.names[at], _type(page, at, columns[at], given)) for at in named]
                 writer = stack.enter_context(pq.ParquetWriter(path, pa.schema(fields, _metadata(given))))
@@ -81,12 +98,22 @@ def write(path: Path, pages: Iterable[Page], like: Source | None) -> None:
             writer.write_table(pa.Table.from_batches(waiting))
 
 
+def _new_labels(path: Path, given: Any) -> dict[int, Iterator[int]]:
+    """By column of pandas' row numbers, those for added rows. One empty cell would make them all floats."""
+    labels: dict[int, Iterator[int]] = {}
+    for name in _index(given):
+        if given.field(name).type == pa.int64():
+            numbers = pq.read_table(path, columns=[name])[name]
+            if not numbers.null_count:
+                labels[given.get_field_index(name)] = count(int(np.max(numbers)) + 1)
+    return labels
+
+
 def _metadata(given: Any) -> Any:
     """pandas finds its index by this, but would also cast fills back to whole numbers."""
-
     if not (about := given.pandas_metadata):
         return given.metadata
-    index = [each for each in about["index_columns"] if isinstance(each, str)]
+    index = _index(given)
     columns = [each for each in about["columns"] if each["field_name"] in index]
     return given.metadata | {
         b"pandas": json.dumps(about | {"index_columns": index, "columns": columns, "column_indexes": []})

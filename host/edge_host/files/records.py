@@ -1,7 +1,7 @@
 """The filled series as the gateway's records, in order of time."""
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,10 @@ from edge_impute.decoders.layout import RECORD
 from edge_impute.records import FLAG_NAMES, Flag, Record, make_record
 from edge_impute.sinks import ROW_FORMATS
 
-from ..fill.cells import FILLED_CELL, IDLE, SECOND, Cells, Nature, Times
+from ..fill.cells import FILLED_CELL, IDLE, NOT_AVAILABLE, SECOND, Cells, Nature, Times
 from ..fill.shelf import Shelf
 from ..fill.survey import Series
+from .clocks import on_the_wall
 from .formats import module
 from .sheets import BATCH_ROWS, Aside, Page
 from .text import opened
@@ -21,10 +22,14 @@ _ROW_FORMATS = {"text": "csv", "json_lines": "jsonl"}
 
 
 class Records:
-    """`cuts` are times that part the records into lots which fit in memory."""
+    """`cuts` are times that part the records into lots which fit in memory.
 
-    def __init__(self, notes: list[str], cuts: Times, folder: Path | None) -> None:
-        self._notes, self._cuts, self._shelf = notes, cuts, Shelf(FILLED_CELL, folder)
+    A `zone` that was only guessed must not change the stamps, so they are written as its clocks show them.
+    """
+
+    def __init__(self, notes: list[str], cuts: Times, folder: Path | None, zone: tzinfo | None) -> None:
+        self._notes, self._cuts, self._shelf = [*notes, NOT_AVAILABLE], cuts, Shelf(FILLED_CELL, folder)
+        self._zone = zone
         self._names: list[tuple[str, str]] = []
         self._count = 0
 
@@ -59,6 +64,8 @@ class Records:
 
     def _records(self, cells: Cells) -> list[Record]:
         records, names, flags = [], self._names, tuple(Flag)
+        if self._zone:
+            cells["time"] = on_the_wall(cells["time"], self._zone)
         for time, value, _, note, flag, low, high, code, series in cells.tolist():
             value = None if flag == Flag.MISSING else _plain(value)
             interval = (low, high) if flag == Flag.FILLED else (None, None)

@@ -14,7 +14,7 @@ from .edits import Edits
 from .load import Part
 from .marks import Marks
 from .sheets import Batch, Objects, Page
-from .spelling import number_cell
+from .spelling import number_cell, state_cell
 from .values import read_values, without_fills
 
 _FLAG_NAMES = np.array([*FLAG_NAMES, ""], object)
@@ -27,6 +27,7 @@ class Contents:
         self._number, self._width = archive.number, len(parts[0].sheet.layout.values)
         self.natures = np.array([*edits.natures, Nature.LABEL])  # the last is for what is no series
         self.whole = edits.whole
+        self._states, self._spellings = archive.states, archive.loaded.states
         series = np.vstack([self.series(part) for part in parts])
         self.flagged = (self.natures[series] < Nature.HOUSEKEEPING).any(axis=0)
         self.failed = np.array([*edits.failed, False])[series].any(axis=0)
@@ -36,6 +37,13 @@ class Contents:
     def series(self, part: Part) -> Indices:
         """By subject and column. A last row stands for the rows that could not be read."""
         return np.vstack([*(self._number[each] for each in part.series), np.full(self._width, NO_SERIES)])
+
+    def states(self, part: Part) -> dict[int, bool | str]:
+        """For each series of true and false, a cell that shows how this sheet spells them."""
+        own = (each for row in part.series for each in row if each in self._spellings)
+        return {
+            self._number[each]: self._spellings[each] for each in own if self._number[each] in self._states
+        }
 
 
 class Rewriter:
@@ -50,6 +58,7 @@ class Rewriter:
         self._marks = Marks(
             part.sheet, values[contents.flagged].tolist(), set(values[contents.failed].tolist()), verbatim
         )
+        self._states = contents.states(part) if verbatim or not part.sheet.delimiter else {}
         self._numeric = values[contents.numeric].tolist()
         self._marked = contents.natures[series] < Nature.HOUSEKEEPING
         self._column = np.zeros(len(contents.natures), np.intp)  # by series
@@ -99,7 +108,12 @@ class Rewriter:
         filled, whole = np.isin(edits["flag"], (Flag.FILLED, Flag.HELD)), self._contents.whole
         style = self._sheet.numbers.mark or ".", self._sheet.delimiter * self._verbatim
         fills = edits[["value", "series"]][filled].tolist()
-        spelled = [number_cell(value, whole[series], *style) for value, series in fills]
+        spelled = [
+            state_cell(value, self._states[series])
+            if series in self._states
+            else number_cell(value, whole[series], *style)
+            for value, series in fills
+        ]
         cells[rows[filled], columns[filled]] = np.array(spelled, object)
 
     def _added(self, cells: Objects, rows: Cells, edits: Cells, last: bool) -> tuple[Indices, Objects]:

@@ -5,67 +5,71 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
 
+from edge_impute.decoders.layout import TIME_OF_DAY
 from edge_impute.decoders.stamps import SPELLED, Stamps, per_second
 
 _NUMBER = re.compile(r"-?\d+(?:([.,])(\d+))?").fullmatch
 
 
-def later(cells: Sequence[Any], by_us: int, stamps: Stamps, zone: tzinfo | None) -> list[Any]:
+class Move:
+    """From one row's time to another's."""
+
+    def __init__(self, start_us: int, end_us: int, zone: tzinfo | None) -> None:
+        self.by, self._zone = timedelta(microseconds=end_us - start_us), zone
+        self._fold = datetime.fromtimestamp(start_us / 1e6, zone).fold  # 1 in an hour's second pass
+
+    def __call__(self, moment: datetime) -> datetime:
+        """A stamp with the zone's own offset follows the zone's changes."""
+        by, zone = self.by, self._zone
+        if not moment.tzinfo:
+            start = moment.replace(tzinfo=zone, fold=self._fold).astimezone(UTC)
+            return (start + by).astimezone(zone).replace(tzinfo=None)
+        offset = moment.utcoffset()
+        in_zone = isinstance(moment.tzinfo, timezone) and moment.astimezone(zone).utcoffset() == offset
+        return (moment.astimezone(UTC) + by).astimezone(zone if in_zone and offset else moment.tzinfo)
+
+
+def later(cells: Sequence[Any], move: Move, stamps: Stamps) -> list[Any]:
     """The cells that make up a row's time, moved."""
-    by = timedelta(microseconds=by_us)
     bare = [cell.strip(' "') if type(cell) is str else cell for cell in cells]
     if len(cells) > 2:
-        moment = _moved(datetime(*map(int, bare)), by, zone)  # type: ignore[arg-type]
+        moment = move(datetime(*map(int, bare)))  # type: ignore[arg-type]
         width = 2 if any(str(each)[0] == "0" and len(str(each)) > 1 for each in bare) else 1
         parts = zip(moment.timetuple(), bare, strict=False)
         new: list[Any] = [f"{part:0{width}}" if type(old) is str else part for part, old in parts]
     elif len(cells) == 2 and isinstance(bare[1], time) and isinstance(bare[0], date):
-        moment = _moved(datetime.combine(bare[0], bare[1]), by, zone)
+        moment = move(datetime.combine(bare[0], bare[1]))
         new = [moment.date(), moment.time()]
-    elif (
-        len(cells) == 2
-        and not SPELLED.fullmatch(str(bare[1]))
-        and re.match(r"\d\d?[:.]\d\d(?!\.\d{4})", str(bare[1]))
-    ):
+    elif len(cells) == 2 and not SPELLED.fullmatch(str(bare[1])) and TIME_OF_DAY(str(bare[1])):
         day = str(bare[0]).removesuffix(" 00:00:00")
-        new = _later(f"{day}_{bare[1]}", by, stamps, zone).rsplit("_", 1)
+        new = _later(f"{day}_{bare[1]}", move, stamps).rsplit("_", 1)
     else:
-        new = [None] * (len(cells) - 1) + [_later(bare[-1], by, stamps, zone)]
+        new = [None] * (len(cells) - 1) + [_later(bare[-1], move, stamps)]
     return [
         cell.replace(old, part or "", 1) if type(cell) is str else part
         for cell, old, part in zip(cells, bare, new, strict=True)
     ]
 
 
-def _moved(moment: datetime, by: timedelta, zone: tzinfo | None) -> datetime:
-    """A stamp with the zone's own offset follows the zone's changes."""
-    if not moment.tzinfo:
-        return (moment.replace(tzinfo=zone).astimezone(UTC) + by).astimezone(zone).replace(tzinfo=None)
-    in_zone = moment.astimezone(zone).utcoffset() == moment.utcoffset() and isinstance(
-        moment.tzinfo, timezone
-    )
-    return (moment.astimezone(UTC) + by).astimezone(zone if in_zone and moment.utcoffset() else moment.tzinfo)
-
-
-def _later(stamp: Any, by: timedelta, stamps: Stamps, zone: tzinfo | None) -> Any:
+def _later(stamp: Any, move: Move, stamps: Stamps) -> Any:
     if isinstance(stamp, date):
-        return _moved(stamp, by, zone) if isinstance(stamp, datetime) else stamp + by
+        return move(stamp) if isinstance(stamp, datetime) else stamp + move.by
     if not isinstance(stamp, str):
-        step = by // timedelta(microseconds=1) * per_second(stamp)
+        step = move.by // timedelta(microseconds=1) * per_second(stamp)
         return stamp + (step // 10**6 if step % 10**6 == 0 else step / 10**6)
     if len(stamp) in (8, 14) and stamp.startswith("20") and stamp.isdigit():
         moment = datetime.strptime(stamp.ljust(14, "0"), "%Y%m%d%H%M%S")
-        return f"{_moved(moment, by, zone):%Y%m%d%H%M%S}"[: len(stamp)]
+        return f"{move(moment):%Y%m%d%H%M%S}"[: len(stamp)]
     if number := _NUMBER(stamp):
-        moved = _later(float(stamp.replace(",", ".")) if number[1] else int(stamp), by, stamps, zone)
+        moved = _later(float(stamp.replace(",", ".")) if number[1] else int(stamp), move, stamps)
         return (
             f"{moved:.{len(number[2] or '')}f}".replace(".", number[1] or ".")
             if type(moved) is float
             else str(moved)
         )
     if match := SPELLED.fullmatch(stamp):
-        return _respelled(match, _moved(stamps.moment(stamp.replace("_", " ")), by, zone), stamps)
-    return datetime.fromtimestamp(stamps.seconds(stamp, None) + by.total_seconds(), UTC).isoformat()
+        return _respelled(match, move(stamps.moment(stamp.replace("_", " "))), stamps)
+    return datetime.fromtimestamp(stamps.seconds(stamp, None) + move.by.total_seconds(), UTC).isoformat()
 
 
 def _respelled(match: re.Match[str], moment: datetime, stamps: Stamps) -> str:
@@ -104,3 +108,10 @@ def number_cell(value: float, whole: bool, mark: str, delimiter: str) -> object:
         return number
     text = repr(number).replace(".", mark)
     return f'"{text}"' if delimiter in text else text
+
+
+def state_cell(value: float, like: bool | str) -> bool | str:
+    if isinstance(like, bool):
+        return bool(value)
+    word = str(bool(value))
+    return word.lower() if like.islower() else word.upper() if like.isupper() else word

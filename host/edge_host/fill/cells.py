@@ -15,8 +15,10 @@ HOUR, DAY = 3600 * SECOND, 86400 * SECOND
 EFFORTS = ("normal", "high")
 ADDED = -1  # in place of a row's number
 IDLE = len(Flag)  # in place of a flag: an empty cell in which no reading was due
+NOT_AVAILABLE = "#N/A"  # a spreadsheet's word for an empty cell: no failed read, but worth keeping
 
-# `note` numbers the text that came in place of a value, from 1. An error code stays in `value`.
+# `note` numbers the text that came in place of a value, from 1; -1 is that word.
+# An error code stays in `value`.
 _READ = [("time", "i8"), ("value", "f8"), ("row", "i8"), ("note", "i4"), ("flag", "u1")]
 CELL = np.dtype(_READ)
 FILLED_CELL = np.dtype([*_READ, ("low", "f8"), ("high", "f8"), ("code", "f8"), ("series", "i4")])

@@ -72,10 +72,11 @@ def backfill(
     value, low, high = np.full((3, *frame.shape[::-1]), np.nan)
     flag = np.full(frame.shape[::-1], Flag.MISSING, np.uint8)
     with Network(Settings(method, effort, max_gap_s, locations=locations, add_rows=False)) as network:
-        for at, name in enumerate(names if len(times) else ()):
+        extent = (times.min(), times.max()) if len(times) else (0, 0)
+        for name, (_, column) in zip(names if len(times) else (), frame.items(), strict=False):
             cells = np.zeros(len(times), CELL)
-            cells["time"], cells["row"], cells["value"] = times, np.arange(len(times)), _numbers(frame, at)
-            network.add(name, cells, (times.min(), times.max()))
+            cells["time"], cells["row"], cells["value"] = times, np.arange(len(times)), _numbers(column)
+            network.add(name, cells, extent, column.dtype.kind == "b")
         for at, (_, cells) in enumerate(network.filled()):
             rows = cells["row"]
             value[at, rows], low[at, rows], high[at, rows] = cells["value"], cells["low"], cells["high"]
@@ -103,8 +104,7 @@ def _name(column: object) -> tuple[str, str]:
     return split_series("/".join(map(str, column)) if isinstance(column, tuple) else str(column))
 
 
-def _numbers(frame: pd.DataFrame, at: int) -> Floats:
-    column = frame.iloc[:, at]
+def _numbers(column: pd.Series) -> Floats:
     try:
         if column.dtype.kind in "mMc":
             raise TypeError

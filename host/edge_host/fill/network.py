@@ -55,8 +55,9 @@ class Network:
         self.tracks.close()
 
     @np.errstate(all="ignore")
-    def add(self, name: tuple[str, str], cells: Cells, extent: tuple[int, int]) -> None:
-        self.tracks.add(*survey(name, cells, extent, self.settings))
+    def add(self, name: tuple[str, str], cells: Cells, extent: tuple[int, int], state: bool = False) -> None:
+        """A `state` is true or false, whatever its name and its readings suggest."""
+        self.tracks.add(*survey(name, cells, extent, self.settings, state))
 
     def filled(self) -> Iterator[tuple[Series, Cells]]:
         """Each series in the order added, with its cells in order of time."""

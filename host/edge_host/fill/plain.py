@@ -19,7 +19,9 @@ def linear(times: Floats, values: Floats, at: Floats) -> Floats:
     depth = since[inside] * until[inside] / (since + until)[inside]
     margin[inside] = _margins(times, values, depth, tied=True)
     margin[~inside] = _margins(times, values, np.abs(np.minimum(since, until))[~inside], tied=False)
-    return _around(np.interp(at, times, values), margin)
+    return _around(
+        np.interp(at, times, values).clip(values.min(), values.max()), margin
+    )  # a slope may overflow
 
 
 def last(times: Floats, values: Floats, at: Floats) -> Floats:

@@ -41,7 +41,7 @@ def windows(tracks: Tracks) -> Iterator[Window]:
     usable = [
         at
         for at, each in enumerate(tracks.series)
-        if each.nature == Nature.ESTIMATE and len(tracks.stretches[at])
+        if each.nature == Nature.ESTIMATE and each.step and len(tracks.stretches[at])
     ]
     steps = np.array([tracks.series[at].step for at in usable])
     waiting = np.ones(len(usable), bool)

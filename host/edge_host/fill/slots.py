@@ -9,7 +9,14 @@ from .cells import DAY, HOUR, SECOND, Times
 from .grid import Indices, Mask
 from .rhythm import Rhythm
 
-_ZONES = "Europe/London Europe/Berlin Europe/Athens America/New_York Australia/Sydney Pacific/Auckland"
+ZONES = (
+    "Europe/London",
+    "Europe/Berlin",
+    "Europe/Athens",
+    "America/New_York",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+)
 
 
 def slots(times: Times, lost: Indices, taken: Indices) -> Times:
@@ -56,12 +63,13 @@ def skipped_hours(times: Times, lost: Indices) -> list[int]:
         for at in about_an_hour
         for hour in range(times[at] // HOUR + 1, -(-(times[at + 1] + 1) // HOUR) - 1)
     )
-    return [hour * HOUR for hour in hours if _never_was(datetime(1970, 1, 1) + timedelta(hours=hour))]
+    return [hour * HOUR for hour in hours if not all(passes(hour, ZoneInfo(zone)) for zone in ZONES)]
 
 
-def _never_was(moment: datetime) -> bool:
-    local = [moment.replace(tzinfo=ZoneInfo(zone)) for zone in _ZONES.split()]
-    return any(each.timestamp() > each.replace(fold=1).timestamp() for each in local)
+def passes(hour: int, zone: ZoneInfo) -> int:
+    """How often that zone's clocks show this hour since 1970: once, or at a change never or twice."""
+    local = datetime(1970, 1, 1, tzinfo=zone) + timedelta(hours=hour)
+    return 1 + int(np.sign(local.replace(fold=1).timestamp() - local.timestamp()))
 
 
 def _resolution(times: Times) -> int:

@@ -38,7 +38,7 @@ class Series:
 
 
 def survey(
-    name: tuple[str, str], cells: Cells, extent: tuple[int, int], settings: Settings
+    name: tuple[str, str], cells: Cells, extent: tuple[int, int], settings: Settings, state: bool
 ) -> tuple[Series, Cells]:
     """`extent` is the whole network's first and last time. The cells come back in order, with flags."""
     if (np.diff(cells["time"]) < 0).any():
@@ -70,6 +70,8 @@ def survey(
 
     series.screen = screen.memory()
     series.nature = _nature(kind, screen.stand_in(), cells["value"][cells["flag"] == Flag.MEASURED])
+    if state and series.nature != Nature.NOTHING:
+        series.nature = Nature.HOLD
     # What has never been negative is taken for something that can't be; a temperature can.
     if cells["value"][is_reading(cells)].min() >= 0 and Trait.TEMPERATURE not in kind.traits:
         series.screen["rules"]["floor"] = max(kind.floor, 0)

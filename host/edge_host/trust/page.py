@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from datetime import tzinfo
 from importlib.resources import files
 from typing import Any
 
@@ -23,16 +24,17 @@ _TREATMENTS = {Nature.COUNT: "counter", Nature.HOLD: "held", Nature.NOTHING: "no
 
 
 class Page:
-    def __init__(self, network: Network, title: str) -> None:
+    def __init__(self, network: Network, title: str, guessed_zone: tzinfo | None) -> None:
         self._method, series = network.settings.method, network.tracks.series
         self._scores = trial(network, [self._method])
         self._errors = [self._scores.mean_error(each) for each in (self._method, "linear")]
         self._extent = network.tracks.bulk()
         self._points = MOST_POINTS // min(len(series), MOST_PLOTS)
+        utc = f"UTC, if the file's clock is that of {guessed_zone}" if guessed_zone else "UTC"
         self._data: dict[str, Any] = {
             "title": title,
             "method": self._method,
-            "zone": "the file's own clock" if network.settings.wall_clock else "UTC",
+            "zone": "the file's own clock" if network.settings.wall_clock else utc,
             "extent": [each / SECOND for each in self._extent],
             "hidden": self._scores.cells[0].sum(),
             "toLinear": _number(self._scores.to_linear(self._method, [each.name[1] for each in series])),
@@ -107,6 +109,7 @@ def _thinned(cells: Cells, points: int) -> Cells:
     return kept
 
 
+@np.errstate(over="ignore")
 def _plot(cells: Cells) -> Cells:
     """Rows of time steps in seconds, flag, value, and the distances to low and high."""
     value = cells["value"]
