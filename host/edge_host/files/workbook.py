@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import date, datetime
+from io import BytesIO
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,8 @@ def write(path: Path, pages: Iterable[Page], like: Source | None) -> None:
                 )
             for line in page.lines():
                 tab.append([each if type(each) is int else _cell(tab, each) for each in line])
-    book.save(path)
+    book.save(zipped := BytesIO())  # it would leave a file open on a full disk, and fail again at exit
+    path.write_bytes(zipped.getbuffer())
 
 
 def _cell(tab: Any, value: Any) -> Any:

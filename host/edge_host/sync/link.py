@@ -14,13 +14,13 @@ from paho.mqtt.client import MQTTMessage
 
 from edge_impute.broker import Broker
 from edge_impute.errors import UserError
+from edge_impute.notices import Notices
 from edge_impute.taught.keys import NAME, SIGNATURE, Key, topic
 
 from ..fill.cells import SECOND
 from .store import Reading, Store
 
 MAX_MESSAGE = 8 << 20  # bytes, unpacked; a gateway sends a quarter of a megabyte at a time
-_MOST_NOTICES = 1000
 
 
 class Link:
@@ -30,11 +30,10 @@ class Link:
         self._keys, self._store, self._report = keys, store, report
         self._broker = Broker(options.broker, options, self._on_change)
         self._heard = [(topic(self._broker.topic, "+", each), 0) for each in ("readings", "status")]
-        self._noticed: set[str] = set()
-        self._signers: dict[
-            str, bytes
-        ] = {}  # by gateway: a mark of the key that its parameters went out with
-        self._runs: dict[str, list[str]] = {}  # and the last few runs that have reported under its name
+        self._notices, self._of_strangers = Notices(report), Notices(report)  # who must not crowd ours out
+        # By gateway: a mark of the key that its parameters went out with, and the last few runs in its name.
+        self._signers: dict[str, bytes] = {}
+        self._runs: dict[str, list[str]] = {}
         self._broker.client.on_message = lambda _client, _data, message: self._on_message(message)
         self._broker.start()
 
@@ -59,16 +58,11 @@ class Link:
             raise UserError(f"there is no key for the gateway {gateway!r:.70} in {self._keys}")
         return Key(str(self._keys / f"{gateway}.key"))
 
-    def _notice(self, message: str) -> None:
-        if message not in self._noticed and len(self._noticed) < _MOST_NOTICES:
-            self._noticed.add(message)
-            self._report(message)
-
     def _on_change(self) -> None:
         if self._broker.problem:
-            self._notice(f"{self._broker.name}: {self._broker.problem}")
+            self._notices.once(f"{self._broker.name}: {self._broker.problem}")
             return
-        self._noticed.clear()
+        self._notices = Notices(self._report)
         self._report(f"connected to {self._broker.name}")
         self._broker.client.subscribe(self._heard)
         try:
@@ -76,7 +70,7 @@ class Link:
                 if self.has_key(gateway.name):
                     self.publish(gateway.name, gateway.published)
         except UserError as error:
-            self._notice(str(error))
+            self._notices.once(str(error))
 
     def _on_message(self, message: MQTTMessage) -> None:
         *_, gateway, _, purpose = message.topic.split("/")
@@ -93,9 +87,9 @@ class Link:
             receipt = key.signed("receipt", payload[:SIGNATURE])
             self._broker.client.publish(topic(self._broker.topic, gateway, "receipt"), receipt)
         except UserError as error:
-            self._notice(str(error))
+            (self._notices if self.has_key(gateway) else self._of_strangers).once(str(error))
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError, zlib.error):
-            self._notice(f"a message from {gateway} is refused: it is not understood")
+            self._notices.once(f"a message from {gateway} is refused: it is not understood")
 
     def _take_status(self, gateway: str, key: Key, said: dict[str, Any]) -> None:
         runs = self._runs.setdefault(gateway, [])
@@ -103,7 +97,7 @@ class Link:
             runs[:] = [*runs[-3:], run]
         if len(set(runs)) < len(runs):  # a run that had ended can't come back
             said["note"] = "two gateways use this key, and their readings are mixed; make each its own"
-            self._notice(f"{gateway}: {said['note']}")
+            self._notices.once(f"{gateway}: {said['note']}")
         self._store.add(gateway, time.time(), [], _status(said))
         if self._signers.get(gateway) != key.signed("", b""):
             self.publish(
@@ -123,7 +117,7 @@ class Link:
             try:
                 readings.append(_reading(json.loads(line)))
             except (ValueError, KeyError, TypeError, OverflowError):
-                self._notice(f"{gateway} sent a line that is no reading; such lines are left out")
+                self._notices.once(f"{gateway} sent a line that is no reading; such lines are left out")
         return readings
 
 

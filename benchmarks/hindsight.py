@@ -1,0 +1,53 @@
+"""Every backfill method, by the function and by the command, as the network widens and lengthens.
+
+Times are CPU seconds on one core. The command's include start-up, and the function's no imports.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from edge_host.fill.methods import METHODS
+
+from .backfill import write_network
+from .common import BIN, show
+
+SHAPES = (10, 2000), (10, 20_000), (1000, 40), (10_000, 40)  # series and epochs
+_FUNCTION = """import sys, time, pandas, edge_host
+method, *paths = sys.argv[1:]
+frames = [pandas.read_csv(path, index_col=0, parse_dates=True) for path in paths]
+edge_host.backfill(frames[0], method)
+for frame in frames:
+    start = time.process_time()
+    edge_host.backfill(frame, method)
+    print(time.process_time() - start)"""
+# A child's peak would start from its parent's, so a small process stands between.
+_COMMAND = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"""
+
+
+def figures(script, *arguments):
+    one_core = "taskset", "-c", str(max(os.sched_getaffinity(0)))
+    return list(
+        map(float, subprocess.check_output([*one_core, sys.executable, "-c", script, *arguments]).split())
+    )
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{series}x{epochs}.csv") for series, epochs in SHAPES]
+        for path, shape in zip(paths, SHAPES, strict=True):
+            write_network(path, *shape)
+        show("series x epochs", " | ".join(f"{series} x {epochs}" for series, epochs in SHAPES))
+        for method in METHODS:
+            seconds = figures(_FUNCTION, method, *paths)
+            show(f"{method}, function: seconds", " | ".join(f"{each:.2f}" for each in seconds))
+            command = BIN / "edge-host", "backfill", "--method", method, "-o", Path(folder, "out.csv")
+            runs = (figures(_COMMAND, *command, path) for path in paths)
+            show(
+                f"{method}, command: seconds, MB", " | ".join("{:.1f}, {:.0f}".format(*each) for each in runs)
+            )
