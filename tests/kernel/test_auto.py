@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from edge_impute import Flag, StreamImputer
+from edge_impute import Flag, StreamImputer, neighbours
 from edge_impute.kernel import Kernel
 from helpers import SHARED, T0, Run, as_packets, hide, network, require, through_gateway
 
@@ -128,6 +128,19 @@ def test_the_gateway_does_as_well_as_the_grid():
         for each in (through_gateway(names, given), None)
     ]
     assert ratios[0] < 1.05 * ratios[1]
+
+
+def test_a_large_network_in_step_chooses_its_neighbours_a_few_at_a_time():
+    names, truth = network(1000, 20)
+    core, waiting = Kernel("auto"), []
+    for name in names:
+        core.set_period(core.add(*name.split("/")), 60)
+    for epoch, row in enumerate(truth.tolist()):
+        for series, value in enumerate(row):
+            core.observe(series, 60 * epoch, value)
+        waiting.append(int(np.sum(core.view("models")["count"] == 0)))
+    assert (waiting[0], waiting[-1]) == (1000, 0)
+    assert np.diff(waiting).min() >= -2 * neighbours.MOST_CHOOSERS
 
 
 def test_nodes_out_of_step_at_other_periods_that_come_and_go_help_each_other():

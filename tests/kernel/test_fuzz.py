@@ -54,16 +54,16 @@ def test_the_state_is_loadable_after_any_period(period_s):
 
 
 def test_the_state_is_loadable_after_parameters_in_quite_another_unit():
-    gateway, later = started(TaughtKernel(None)), Gateway()
-    kernel = gateway.kernel
-    other = gateway.roster.add("2", "temperature", 60).number
+    gateway, later = Gateway(kernel := TaughtKernel(None)), Gateway()
+    for node in "123":
+        gateway.roster.add(node, "temperature", 60)
     for k in range(200):
-        kernel.observe(0, 60 * k, 1e200 * math.sin(k))
-        kernel.observe(other, 60 * k, math.sin(k))
+        for series, unit in enumerate((1e-25, 1, 1)):
+            kernel.observe(series, 60 * k, unit * math.sin(k))
         if k == 20:
             list(kernel.teach(Lesson(untrained(TAUGHT))))
     snapshot.restore(later, dict(snapshot.take(gateway)))
-    assert abs(later.kernel.fill([other], 12_000)[0][1]) < 2
+    assert abs(later.kernel.fill([1], 12_000)[0][1]) < 2
 
 
 def test_a_grid_whose_times_would_overflow_is_filled():

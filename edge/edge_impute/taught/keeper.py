@@ -10,8 +10,8 @@ from ..portable.parameters import BadParameters
 from .kernel import Lesson, TaughtKernel
 
 _SERIES_AT_A_TIME = 20  # so that a large network's change holds up no reading
-_LOOK_EVERY = 4  # turns of the loop, and one more
-_SERIES_A_TURN = 16  # for so many series, as a look goes over them all
+_LOOK_EVERY = 4  # turns of the loop, at the least
+_SERIES_A_TURN = 16  # a look goes over every series, so a larger network gets one more rarely
 _WATCH_EVERY_S = 1.0
 
 

@@ -15,7 +15,7 @@ from ..portable.parameters import BadParameters
 from .contest import Panel, errors
 from .keeper import Keeper
 from .kernel import Lesson, TaughtKernel
-from .traces import Traces
+from .traces import measured
 
 WORSE = 1.1  # times the error of those that ran before
 _EPOCHS, _MOST_SERIES = 256, 128  # that a judgement is made on
@@ -79,9 +79,8 @@ class Probation(Keeper):
         self._judged, self._wait = now, min(max(2 * self._wait, _FIRST_WAIT), _EPOCHS)
         numbers = numbers[np.abs(models["period"][numbers] / period - 1) < 0.2][:_MOST_SERIES]
         times = now - period * np.arange(min(models["length"][numbers].max(), _EPOCHS))[::-1]
-        values, ages = Traces(models, numbers[None]).at(times[:, None])
         names = [kernel.names[each] for each in numbers.tolist()]
-        panel = Panel(names, np.where(ages == 0, values, np.nan), times[0], period)
+        panel = Panel(names, measured(models, numbers, times), times[0], period)
         self._judge = threading.Thread(target=self._pass_judgement, args=(panel, lesson), daemon=True)
         self._judge.start()
 
