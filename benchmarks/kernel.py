@@ -20,7 +20,7 @@ from edge_impute.taught.kernel import Lesson, TaughtKernel
 from .common import SHARED, lose_packets, show, simulated
 
 LIVE_METHODS = (*METHODS, "gamma-plstm")
-PERIOD_S, EPOCHS = 60, 100
+PERIOD_S, EPOCHS = 60, 80
 _LEAST_S = 0.3  # quicker work is repeated
 
 

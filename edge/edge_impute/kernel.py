@@ -210,9 +210,7 @@ class Kernel:
         if not periods[wanting]:  # it has started afresh, or been retired, since it asked
             return
         time = float(models["time"][wanting])
-        # One that is in an outage has nothing new to choose by, and needs the neighbours that it has.
-        silent = models["trace"]["age"][np.arange(len(models)), models["newest"]] > 8
-        choosers = neighbours.who_chooses(wanting, time, periods, np.where(silent, np.inf, models["chosen"]))
+        choosers = neighbours.who_chooses(wanting, time, periods, neighbours.last_choices(models))
         self._choices += 1
         offered = neighbours.on_offer(choosers, periods, self._choices)
         self._until_choice = neighbours.pause(offered)

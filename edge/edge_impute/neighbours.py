@@ -1,5 +1,7 @@
 """The rare work of `auto`: choosing neighbours that move with a series, and are there when it is not."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +13,19 @@ MOST_CHOOSERS = 128  # at one go, and among this many others: together they boun
 MOST_OTHERS = 512
 _LOYALTY = 1.4  # a change of neighbours costs a pass over the trace, so a newcomer must be clearly better
 _ASSUMED_GAPS = 20
+_NEARLY_DUE = 64  # readings
 _TILE = 16
+
+
+def last_choices(models: NDArray[Any]) -> NDArray[np.float64]:
+    """When each series last chose: minus infinity if never, and infinity if it is not to now."""
+    # One with a host's neighbours has infinity. Near the end of its wait, it joins the first that asks.
+    chosen = np.where(
+        (models["chosen"] == np.inf) & (models["until_choice"] < _NEARLY_DUE), -np.inf, models["chosen"]
+    )
+    # One that is in an outage has nothing new to choose by, and needs the neighbours that it has.
+    silent = models["trace"]["age"][np.arange(len(models)), models["newest"]] > 8
+    return np.where(silent, np.inf, chosen)
 
 
 def who_chooses(

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.kernel import lossy, untrained
 from edge_impute import Flag, StreamImputer
 from edge_impute.portable import parameters
 from edge_impute.portable.parameters import BadParameters
-from edge_impute.taught.contest import errors, replay
+from edge_impute.records import split_series
+from edge_impute.taught.contest import Panel, errors, replay
 from edge_impute.taught.kernel import Lesson, TaughtKernel
 from helpers import Run, as_packets, as_result, hide, host, shared_network
 from live import Live
@@ -148,6 +150,13 @@ def test_a_running_kernel_takes_parameters_and_gives_them_up(lessons, method):
         ]
         assert len(kernel.rows) == (12 if lesson else 0)
         assert missed[0] < 1.5 * missed[1]
+
+
+def test_a_large_taught_network_comes_to_choose_its_own_neighbours():
+    columns, values = lossy(600, 400)
+    given = Panel(list(map(split_series, columns)), values, 0.0, 60.0)
+    kernel = replay(given, Lesson(untrained(600)))[0]
+    assert np.isfinite(kernel.view("models")["chosen"]).all()
 
 
 @pytest.mark.parametrize("method", ["auto"])
