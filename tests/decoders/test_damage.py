@@ -110,3 +110,9 @@ def test_a_memo_forgets_by_the_size_of_its_keys_as_well_as_their_number():
     for key in ("a", "b" * 99, "a", "c" * 3_000_000, "d", "a"):
         remembered(key)
     assert [key[0] for key in made] == list("abcda")
+
+
+@pytest.mark.parametrize("banner", ["Starting,\n", "Ready;\n"])
+@pytest.mark.parametrize("line", ["2026-03-01 10:00:00.0 1 3 22.9 42.9\n", "30" + " 1" * 29 + "\n"])
+def test_a_banner_that_ends_in_a_delimiter_takes_no_devices_lines(banner, line):
+    assert readings(banner + line) == readings(line) != []

@@ -63,6 +63,8 @@ class Header:
             fields += [""] * (len(self.names) - len(fields)) * bool(_NUMERIC(fields[time]))
         if len(fields) < len(self.names) or any(fields[len(self.names) :]):
             return None
+        if len(fields) == 1 < self.width and line.count(" ") > 1:  # `Ready;` heads no device's numbers
+            return None
         if time is not None and fields[time].strip() == self.names[time]:  # `time,1,2` has numbers too
             return None
         if any(map(_IS_DATA, fields)) or any(field.strip().lower() in FAILED_READS for field in fields):
