@@ -60,7 +60,7 @@ def run_through(gateway, packets):
         assert all(each is None or math.isfinite(each) for each in numbers), record
     for name, row_format in ROW_FORMATS.items():
         for row in row_format(gateway.describe).rows(records):
-            assert row.encode().count(b"\n") == 1, row
+            assert row.count("\n") == 1, row
             if name == "csv":
                 assert len(next(csv.reader([row]))) == len(records[0]), row
             elif name != "influx":
