@@ -14,7 +14,7 @@ from edge_host.fill.methods import METHODS
 from .backfill import write_network
 from .common import BIN, show
 
-SHAPES = (10, 2000), (10, 20_000), (1000, 40), (10_000, 40)  # series and epochs
+SHAPES = (10, 500), (10, 5000), (1000, 30), (10_000, 30)  # series and epochs
 _FUNCTION = """import sys, time, pandas, edge_host
 method, *paths = sys.argv[1:]
 frames = [pandas.read_csv(path, index_col=0, parse_dates=True) for path in paths]

@@ -38,7 +38,7 @@ def _run(argv: Sequence[str]) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are removed
-    gc.set_threshold(200_000)  # else a fifth of the time goes on searching batches of rows for cycles
+    gc.set_threshold(20_000)  # else a fifth of the time goes on searching batches of rows for cycles
     try:
         _run(sys.argv[1:] if argv is None else argv)
     except UserError as error:

@@ -61,6 +61,15 @@ def test_gamma_plstm_learns_once_for_all_blocks(simulated, monkeypatch):
     assert (errors[0] < errors[1]).all()
 
 
+def test_lknni_leaves_a_blackout_without_donors_to_the_straight_line(simulated, monkeypatch):
+    monkeypatch.setattr("edge_host.fill.methods._DONORS", 100)
+    given = simulated(epochs=500)[1]
+    given.iloc[190:310] = np.nan
+    ours, line = (backfill(given, each).value for each in ("lknni", "linear"))
+    pd.testing.assert_frame_equal(ours[200:300], line[200:300])
+    assert not ours[:100].equals(line[:100])
+
+
 def test_a_faster_node_out_of_step_helps_a_slow_one(fill, simulated):
     truth = simulated(nodes=2, epochs=5000, freq="min")[0]
     slow = truth.iloc[2::5, 0]

@@ -4,12 +4,15 @@ import json
 import os
 import shutil
 import subprocess
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import BIN, command, host, rows, shared
+from edge_host.files import formats, parquet
+from helpers import BIN, T0, command, host, rows, shared
 
 HOURS = [0, 1, 2, 4, 5, 6]
 INFLUX = "#group,false,false,true,true\n#datatype,string,long,dateTime:RFC3339,double,string,string,string\n"
@@ -156,6 +159,19 @@ def test_the_simulator_replays_folders_parquet_and_workbooks(folder, tmp_path):
 TWO_PROBES = "time,node,depth,x\n" + "".join(
     f"{1772359200 + 60 * at},7,{depth},{at + depth}\n" for at in range(9) for depth in (1, 5)
 )
+
+
+def test_a_container_takes_one_module_and_one_entry(fill, monkeypatch, tmp_path):
+    pages = []
+    container = SimpleNamespace(
+        read=parquet.read,
+        write=lambda path, given, like: pages.extend(given),
+    )
+    monkeypatch.setitem(sys.modules, "edge_host.files.feather", container)
+    monkeypatch.setitem(formats.FORMATS, "feather", ".feather")
+    pd.DataFrame({"time": T0 + 60 * np.arange(3), "x": [1, None, 3]}).to_parquet(tmp_path / "in.feather")
+    fill(tmp_path / "in.feather")
+    assert pages[0].rows[1][1:] == [2, "filled"]
 
 
 def test_several_columns_can_name_the_node(fill):

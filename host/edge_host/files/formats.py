@@ -17,6 +17,7 @@ FORMATS = {
     "parquet": ".parquet .pq",
     "workbook": ".xlsx .xlsm",
 }
+_TEXTUAL = ("text", "json_lines")  # which may be gzipped, and are told apart by their content
 _UNREAD = (".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".feather", ".h5", ".nc", ".pkl")
 
 
@@ -30,17 +31,19 @@ class Format(Protocol):
 def by_ending(path: Path) -> str | None:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     name = next((name for name, endings in FORMATS.items() if ending in endings.split()), None)
-    return None if path.suffix.lower() == ".gz" and name in ("parquet", "workbook") else name
+    return None if path.suffix.lower() == ".gz" and name not in _TEXTUAL else name
 
 
 def check_ending(path: Path) -> None:
-    if path.name.lower().endswith((*_UNREAD, ".parquet.gz", ".xlsx.gz")):
+    """Any other ending is taken for text."""
+    unzipped = Path(path.name.lower().removesuffix(".gz"))
+    if not by_ending(path) and (by_ending(unzipped) or unzipped.suffix in _UNREAD):
         raise UserError(f"{path}: use CSV or JSON lines, gzipped or not, Parquet or xlsx")
 
 
 def format_of(source: Source) -> str:
     name = by_ending(source.path)
-    return name if name in ("parquet", "workbook") else "json_lines" if is_json(source) else "text"
+    return name if name and name not in _TEXTUAL else "json_lines" if is_json(source) else "text"
 
 
 def output_format(source: Source, target: Path) -> tuple[str, Source | None]:

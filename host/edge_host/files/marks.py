@@ -69,7 +69,8 @@ class Marks:
             return asides
         for at, (aside, cells, names) in enumerate(zip(asides, lines, texts, strict=False)):
             if at == header:  # whose names `--columns` may have overruled
-                theirs = [(names + own[len(names) :])[column] + suffix for column, suffix in self._sources]
+                names = names + own[len(names) :]
+                theirs = [names[column] + suffix for column, suffix in self._sources]
                 aside.cells = (cells + [""] * self.given)[: self.given] + self._spelled(theirs)
             elif len(cells) == self.given and any(names) and (at > header or names[0].startswith("#")):
                 aside.cells = cells + [_ANNOTATIONS.get(names[0], "")] * len(self._added)

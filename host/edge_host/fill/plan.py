@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 
 import numpy as np
 
@@ -58,6 +58,10 @@ def windows(tracks: Tracks) -> Iterator[Window]:
             for core in pairwise(first + (last + 1 - first) * part // parts for part in range(parts + 1)):
                 start = first + round(max((core[0] - overlap - first) // step, 0) * step)
                 yield Window(own, helpers, core, start, min(int(core[1] + overlap), last), step)
+
+
+def windows_by_step(tracks: Tracks) -> dict[float, list[Window]]:
+    return {step: list(alike) for step, alike in groupby(windows(tracks), lambda window: window.step)}
 
 
 def _merged(stretches: Times, pause: float) -> list[tuple[int, int]]:

@@ -16,11 +16,8 @@ LEAST_READINGS = 48  # of a series
 
 def panels_of(tracks: Tracks) -> list[Panel]:
     """Only series with a period, which the gateway estimates; and only their believed readings."""
-    windows: dict[float, list[plan.Window]] = {}
-    for window in plan.windows(tracks):
-        windows.setdefault(window.step, []).append(window)
     panels = []
-    for step, all_ in windows.items():
+    for step, all_ in plan.windows_by_step(tracks).items():
         own = [at for at in all_[0].own if tracks.series[at].period_s]
         end = all_[-1].end
         epochs = int(min((end - all_[0].start) / step + 1.5, MOST_EPOCHS, MOST_CELLS / max(len(own), 1)))

@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else. This gathers its data, and `page.js` draws it."""
+"""The report: one HTML file that needs nothing else. This gathers its data, and the scripts draw it."""
 
 import base64
 import json
@@ -19,6 +19,7 @@ from .trial import trial
 
 MOST_POINTS = 1_500_000  # in all plots together; beyond that, each plot is thinned
 MOST_PLOTS = 2000
+_PARTS = "page.html", "page.css", "canvas.js", "map.js", "plot.js", "page.js"
 _BINS = 400  # across the map of gaps
 _TREATMENTS = {Nature.COUNT: "counter", Nature.HOLD: "held", Nature.NOTHING: "not filled"}
 
@@ -72,9 +73,8 @@ class Page:
     def html(self, summary: Summary) -> str:
         # No name in the data can end the script that holds it, as no `<` is left.
         data = json.dumps(self._data | {"summary": summary.lines()}, allow_nan=False).replace("<", "\\u003c")
-        frame, style, script = (
-            files(__package__).joinpath(f"page.{each}").read_text("utf-8") for each in ("html", "css", "js")
-        )
+        frame, style, *scripts = (files(__package__).joinpath(each).read_text("utf-8") for each in _PARTS)
+        script = "\n".join(scripts)
         return frame.replace("/*style*/", style).replace("/*script*/", script).replace("/*data*/", data)
 
     def _map(self, cells: Cells) -> Cells:

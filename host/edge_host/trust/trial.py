@@ -51,9 +51,7 @@ class Scores:
 def trial(network: Network, methods: Sequence[str]) -> Scores:
     methods = list(dict.fromkeys(["linear", *methods]))
     sums = np.zeros((3, len(methods), len(network.tracks.series), len(LENGTHS)))
-    by_step: dict[float, list[plan.Window]] = {}
-    for window in plan.windows(network.tracks):
-        by_step.setdefault(window.step, []).append(window)
+    by_step = plan.windows_by_step(network.tracks)
     windows = [each for all_ in by_step.values() for each in all_[:: -(-len(all_) // MOST_WINDOWS)]]
     for series, part in network.over_blocks(
         "testing", partial(_try_block, methods), windows, network.settings
