@@ -3,7 +3,11 @@
 import sys
 from importlib import import_module
 
-SECTIONS = ("accuracy", "logs", "kernel", "gateway", "plugs", "backfill", "training", "tables", "nodes")
+SECTIONS = (
+    "accuracy", "logs", "backfill", "training",
+    "kernel", "sources", "delays", "gateway", "plugs", "hindsight", "tables", "nodes",
+    "year", "kills", "fuzz", "fuzz_kernel", "limits",
+)  # fmt: skip
 
 for name in sys.argv[1:] or SECTIONS:
     print(f"\n== {name}", flush=True)

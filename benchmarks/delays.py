@@ -1,23 +1,30 @@
-"""The longest that one call holds up a gateway of 1,000 simulated series, in its thread's CPU time."""
+"""How long a gateway of 1,000 simulated series holds a reading up: in one call, and from port to output."""
 
 import gc
+import select
+import subprocess
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from edge_impute.gateway import Gateway
 from edge_impute.kernel import METHODS
 from edge_impute.taught.kernel import TaughtKernel
 from edge_impute.taught.probation import Probation
+from firmware_sim.pty_link import PtyLink
 
-from .common import show
+from .common import BIN, show
 from .kernel import PERIOD_S, packets, untrained
+from .sources import lines
 
 SERIES, TARGET_MS = 1000, 50
+_APART_S = 0.003
 _FULL_TRACE = 700  # epochs, by when `auto` has chosen neighbours on its longest history
 
 
@@ -66,8 +73,34 @@ def with_a_host(aligned, folder):
     return longest
 
 
+def port_to_output(folder):
+    """Milliseconds by the clock for each ten packets, while the command relearns and saves its state."""
+    given, sent, waits, readings = lines(SERIES, _FULL_TRACE), deque(), [], 0
+    command = [BIN / "edge-impute", "--port", folder / "mote", "--state", folder / "state", "--once"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "bufsize": 0}
+    gc.freeze()
+    with subprocess.Popen(command, **pipes) as gateway, closing(PtyLink(str(folder / "mote"))) as port:
+        port.wait_for_reader()
+        time.sleep(0.5)
+        rest = b""
+        for at in range(0, len(given) - 10, 10):
+            sent.append((2 * (at + 10), start := time.monotonic()))
+            port.write("".join(f"{line}\n" for _, line in given[at : at + 10]).encode())
+            while select.select([gateway.stdout], [], [], max(start + _APART_S - time.monotonic(), 0))[0]:
+                rows, _, rest = (rest + gateway.stdout.read(1 << 16)).rpartition(b"\n")
+                readings += rows.count(b",measured,") + rows.count(b",suspect,")
+                while sent and sent[0][0] <= readings:
+                    waits.append(1e3 * (time.monotonic() - sent.popleft()[1]))
+    return waits
+
+
 def main():
-    print(f"Longest call in ms, {SERIES:,} series: receive, wait, tend")
+    with TemporaryDirectory() as folder:
+        figures = "{:.0f}, {:.0f}, {:.0f}".format(
+            *np.percentile(port_to_output(Path(folder)), [50, 99.9, 100])
+        )
+    show("auto with --state, port to output in ms: median, 99.9%, longest", figures, f"target {TARGET_MS}")
+    print(f"Longest call in ms of CPU time, {SERIES:,} series: receive, wait, tend")
     for aligned in (True, False):
         found = {
             method: longest_calls(Gateway(method), _FULL_TRACE if method == "auto" else 60, aligned)[:2]

@@ -48,8 +48,10 @@ def _kernel_arrays(kernel: Kernel, copy: bool = False) -> Taken:
     fields = {"series": _KEPT + _WINDOW * (kernel.method in window.METHODS)}
     fields |= {"models": (), "pool": ()} if kernel.method == "auto" else {}
     parts = {part: kernel.view(part) for part in fields}
-    if copy:  # as bytes, which is several times faster than field by field
-        parts = {part: each.view(np.uint8).copy().view(each.dtype) for part, each in parts.items()}
+    if copy:  # as bytes: NumPy would go field by field, and ask for huge pages, which can take long to find
+        parts = {
+            part: np.frombuffer(each.view(np.uint8).tobytes(), each.dtype) for part, each in parts.items()
+        }
     return (leaf for part, each in parts.items() for leaf in _leaves(part, each, fields[part]))
 
 

@@ -9,7 +9,8 @@ from ..records import Record
 from .base import Closed, Destination, Undelivered
 from .spool import SEGMENT, Spool
 
-_LINGER_S = 0.05  # after a delivery, so that a busy gateway's rows go in few pieces
+# After a delivery, so that a busy gateway's rows go in few pieces. A request costs more than a write.
+_LINGER_S, _REMOTE_LINGER_S = 0.005, 0.05
 _SAVE_EVERY_S = 0.25  # while the destination is away
 _CRASHED = "it has crashed"
 _MOST_SAVES = 32  # between two attempts
@@ -95,7 +96,7 @@ class Courier:
                 if self.spool.size < min(SEGMENT, self._wait_above / 8):
                     if closing and not self.spool.size:
                         return
-                    self._closing.wait(_LINGER_S)
+                    self._closing.wait(_REMOTE_LINGER_S if self.destination.remote else _LINGER_S)
                     if not self.spool.size and not self._closing.is_set():
                         self._wake.wait(self.destination.tend_every_s)
         except Closed:
