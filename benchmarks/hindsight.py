@@ -1,6 +1,7 @@
 """Every backfill method, by the function and by the command, as the network widens and lengthens.
 
 Times are CPU seconds on one core. The command's include start-up, and the function's no imports.
+As a section, it leaves the widest network to the command; `python -m benchmarks.hindsight` does both.
 """
 
 import os
@@ -15,7 +16,7 @@ from .backfill import write_network
 from .common import BIN, show
 
 SHAPES = (10, 500), (10, 5000), (1000, 30), (10_000, 30)  # series and epochs
-_FUNCTION = """import sys, time, pandas, edge_host
+_FUNCTION = """import sys, time, lightgbm, pandas, edge_host
 method, *paths = sys.argv[1:]
 frames = [pandas.read_csv(path, index_col=0, parse_dates=True) for path in paths]
 edge_host.backfill(frames[0], method)
@@ -37,17 +38,21 @@ def figures(script, *arguments):
     )
 
 
-def main():
+def main(function_shapes=3):
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{series}x{epochs}.csv") for series, epochs in SHAPES]
         for path, shape in zip(paths, SHAPES, strict=True):
             write_network(path, *shape)
         show("series x epochs", " | ".join(f"{series} x {epochs}" for series, epochs in SHAPES))
         for method in METHODS:
-            seconds = figures(_FUNCTION, method, *paths)
+            seconds = figures(_FUNCTION, method, *paths[:function_shapes])
             show(f"{method}, function: seconds", " | ".join(f"{each:.2f}" for each in seconds))
             command = BIN / "edge-host", "backfill", "--method", method, "-o", Path(folder, "out.csv")
             runs = (figures(_COMMAND, *command, path) for path in paths)
             show(
                 f"{method}, command: seconds, MB", " | ".join("{:.1f}, {:.0f}".format(*each) for each in runs)
             )
+
+
+if __name__ == "__main__":
+    main(len(SHAPES))
