@@ -46,7 +46,7 @@ class Kernel:
             raise ValueError(f"unknown live method {method!r}; choose from {', '.join(METHODS)}")
         self.method = method
         self._fill_newest = window.fill_newest_of(method) if method in window.METHODS else None
-        self._tables = windows.Tables(self._quantity_of)
+        self._tables = windows.Tables()
         self._locations = {str(node): _point(node, at) for node, at in (locations or {}).items()}
         self._net = ffi.new("ei_network *")
         self._memory: dict[str, Any] = {"pool": ffi.new("ei_pool[]", 1)}
@@ -76,14 +76,14 @@ class Kernel:
         lib.ei_start(self._net, series, next(reversed(siblings), -1), location, rules)
         siblings[series] = None
         self.names[series] = node, quantity
-        self._tables.forget()
+        self._tables.add(series, group.number)
         return series
 
     def retire(self, series: int) -> None:
         """Forgets a series; its memory goes to a later one."""
         node, quantity = self.names.pop(series)
         lib.ei_retire(self._net, series)
-        self._tables.forget()
+        self._tables.retire(series)
         del self._nodes[node][series]
         if not self._nodes[node]:
             del self._nodes[node]
@@ -187,9 +187,6 @@ class Kernel:
 
     def _link(self, row: int) -> None:
         lib.ei_link(self._net, row)
-
-    def _quantity_of(self, series: int) -> int | None:
-        return self._quantities[self.names[series][1]].number if series in self.names else None
 
     def _propose(self, fill_newest: "window.Method", due: list[int], time: float) -> None:
         series, proposed = self._memory["series"], self._memory["proposed"]

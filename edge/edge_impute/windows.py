@@ -1,19 +1,21 @@
 """For the methods of `portable.window`: a network of any size as tables of bounded width."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 WIDTH = 64  # series in a table, so that the cost of a fill does not grow with the network
 
 
 class Tables:
-    """`quantity_of` gives a number for a series' quantity, or None if there is no such series."""
-
-    def __init__(self, quantity_of: Callable[[int], int | None]) -> None:
-        self._quantity_of = quantity_of
+    def __init__(self) -> None:
+        self._quantities: dict[int, int] = {}
         self._places: dict[int, dict[int, int]] = {}  # by a table's first series: each member's place in it
 
-    def forget(self) -> None:
-        """For when a series has come or gone."""
+    def add(self, series: int, quantity: int) -> None:
+        self._quantities[series] = quantity
+        self._places.clear()
+
+    def retire(self, series: int) -> None:
+        del self._quantities[series]
         self._places.clear()
 
     def holding(self, due: Mapping[int, float], count: int) -> Iterator[tuple[list[int], float, list[int]]]:
@@ -31,7 +33,7 @@ class Tables:
     def _places_from(self, first: int) -> dict[int, int]:
         """A quantity's series lie side by side: the PCA mean takes adjacent ones to be alike."""
         if first not in self._places:
-            members = [(self._quantity_of(each), each) for each in range(first, first + WIDTH)]
-            ordered = sorted((quantity, each) for quantity, each in members if quantity is not None)
+            members = self._quantities.keys() & range(first, first + WIDTH)
+            ordered = sorted((self._quantities[each], each) for each in members)
             self._places[first] = {each: place for place, (_, each) in enumerate(ordered)}
         return self._places[first]

@@ -1,9 +1,11 @@
 import doctest
+import weakref
 
 import numpy as np
 import pytest
 
 from edge_impute import Flag, StreamImputer, stream
+from edge_impute.kernel import METHODS, Kernel
 from helpers import hide, network
 
 
@@ -57,3 +59,9 @@ def test_flags_have_fixed_numbers():
     assert [(flag.name, flag.value) for flag in Flag] == [
         ("MEASURED", 0), ("SUSPECT", 1), ("FILLED", 2), ("HELD", 3), ("MISSING", 4),
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_kernels_memory_is_freed_without_waiting_for_the_collector(method):
+    kernel = weakref.ref(Kernel(method))
+    assert kernel() is None

@@ -133,6 +133,6 @@ def _reading(record: dict[str, Any]) -> Reading:
 
 def _status(said: dict[str, Any]) -> str:
     version, newest = (min(int(said[each] or 0), 1 << 61) or None for each in ("version", "newest"))
-    error = None if said["error"] is None else float(said["error"])
+    error = float(said["error"]) if said["error"] is not None and math.isfinite(said["error"]) else None
     note = "".join(filter(str.isprintable, str(said["note"])[:200]))
     return json.dumps({"version": version, "newest": newest, "error": error, "note": note})
