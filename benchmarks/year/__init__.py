@@ -19,6 +19,7 @@ from .world import HEAD, Cue, World
 FAULTS = (
     "readings that were lost",
     "readings that were never sent, or came twice",
+    "fills for a reading that was already out",
     "rows that differ on the disk that filled up",
     "rows that differ in the database",
 )

@@ -23,7 +23,7 @@ class Audit:
         self.counts, self.examples = Counter(), defaultdict(list)
         self.errors = [[0.0, 0.0] for _ in range(SAMPLES)]
         """Of humidity's fills and of its last value, summed over each twelfth."""
-        self._readings, self._fills, self._last = readings, defaultdict(list), {}
+        self._readings, self._fills, self._last, self._stamps = readings, defaultdict(list), {}, {}
 
     def readings(self, ledger, rows):
         """Each must come out once and unchanged, in `raw` if it is an error code."""
@@ -32,6 +32,8 @@ class Audit:
             ms = round(datetime.fromisoformat(time).timestamp() * 1000)
             series = node.removeprefix("'"), quantity.removeprefix("'")
             if flag not in ("measured", "suspect") and not raw:
+                if abs(ms - self._stamps.get(series, 0)) < 1000:
+                    self._fault("fills for a reading that was already out", (time, *series, flag))
                 if flag != "missing":
                     self._fills[series].append((ms, float(value)))
                 continue
@@ -40,7 +42,7 @@ class Audit:
             if entry := in_hand.pop((*series, str(ms), raw or value), None):
                 self.counts["readings"] += 1
                 self._gap(series, ms, int(entry[0]), entry[1].split())
-                self._last[series] = None if raw else float(value)
+                self._last[series], self._stamps[series] = None if raw else float(value), ms
             else:
                 self._fault("readings that were never sent, or came twice", (time, *series, value, flag, raw))
         for entry in (*in_hand, *ledger):

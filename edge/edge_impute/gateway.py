@@ -239,7 +239,7 @@ class Gateway:
             self.roster.stop_filling_the_unwanted()
             for series in self.roster:
                 series.heard += self.clock.now
-                self._schedule.take_up(series, time)
+                self._schedule.take_up(series, time, self._monotonic_s)
             self._heard = self.clock.now
         self._next_sweep = self.clock.now + _SWEEP_EVERY_S
         for series in self.roster.retire_the_dead(self._heard):

@@ -23,6 +23,7 @@ _QUIET_S = 0.005  # a pause this long shows that no backlog is waiting
 _LONGEST_SLEEP_S, _TEND_EVERY_S = 60.0, 1.0
 _FIRST_SAVE_S, _LONGEST_UNSAVED_S = 1.0, 6 * 3600.0  # often while young, then sparing the SD card
 _LAST_DELIVERY_S = 5.0  # after a signal; what a server has not taken by then stays in its spool
+_INSISTENT_AFTER_S = 1.0  # `timeout` and `sudo` may pass one signal on twice
 _PACKETS = 512  # of logs, at a time
 
 
@@ -32,8 +33,14 @@ def _stop_signals() -> Iterator[int]:
     readable, writable = os.pipe()
     os.set_blocking(writable, False)
 
+    first_at = math.inf
+
     def on_signal(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # a second one ends a gateway whose output is stuck
+        nonlocal first_at
+        first_at = min(first_at, time.monotonic())
+        if time.monotonic() > first_at + _INSISTENT_AFTER_S:  # it ends a gateway whose output is stuck
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
 
     hang_up = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)  # unless under nohup
     before = {

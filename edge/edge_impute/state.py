@@ -84,6 +84,9 @@ class StateFolder:
             self._writer.join()
 
     def _claim(self) -> int:
+        if self._folder is not None and not os.fstat(self._folder).st_nlink:  # somebody has removed it
+            os.close(self._folder)
+            self._folder = None
         if self._folder is None:
             os.makedirs(self._file.parent, exist_ok=True)
             folder = os.open(self._file.parent, os.O_RDONLY)

@@ -14,6 +14,7 @@ import pytest
 
 from edge_impute import Flag, loop, snapshot
 from edge_impute.decoders import Decoder
+from edge_impute.errors import UserError
 from edge_impute.gateway import Gateway
 from edge_impute.inputs import Input
 from edge_impute.kernel import METHODS
@@ -185,3 +186,17 @@ def test_a_sensor_with_no_period_is_held_from_its_first_reading_after_a_restart(
     after = restarted(Run().replay([packet("door", each) for each in times]))
     after.replay([packet("door", times[-1] + each) for each in (100, 2000)])
     assert 4 <= len(after.times(Flag.HELD)) <= 8
+
+
+def test_a_state_older_than_the_last_rows_fills_no_reading_that_they_hold():
+    packets = [packet(node, 60 * minute + 3 * node) for minute in range(40) for node in range(20)]
+    after = restarted(Run().replay(packets[:400])).replay(packets[610:])
+    assert after.filled() == []
+
+
+def test_a_folder_that_is_removed_is_made_again(tmp_path):
+    with closing(StateFolder(str(tmp_path / "state"), "auto", pytest.fail)) as folder:
+        (tmp_path / "state").rmdir()
+        assert folder.save(Run().replay(FIRST).gateway)
+        with pytest.raises(UserError, match="another gateway"):
+            StateFolder(str(tmp_path / "state"), "auto", pytest.fail)

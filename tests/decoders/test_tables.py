@@ -101,3 +101,11 @@ def test_the_first_row_after_a_port_opens_is_kept_only_if_its_start_is_sure(tail
 def test_no_reading_is_taken_for_a_role_or_lost_beside_a_value():
     assert decode("time,node,Ta,Ts\n1772359200,1,20,15\n")[0] == [("1", T0, {"Ta": 20, "Ts": 15})]
     assert decode("node,type,value,battery\n2,t,20,3.1\n")[0] == [("2", None, {"t": 20, "battery": 3.1})]
+
+
+def test_the_annotations_of_an_influxdb_export_are_no_bad_packets():
+    packets, decoder = decode(
+        "#group,false,false,false,false,true,true\n#datatype,string,long,dateTime:RFC3339,double,string,string\n"
+        "#default,mean,,,,,\n,result,table,_time,_value,_field,_measurement\n,,0,2026-03-01T10:00:00Z,2.5,t,shed\n"
+    )
+    assert ([readings for _, _, readings in packets], decoder.skipped) == ([{"t": 2.5}], {})

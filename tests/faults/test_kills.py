@@ -1,10 +1,13 @@
 """A gateway that is killed, or loses power."""
 
+import os
+import time
+
 import pytest
 
 from benchmarks.kills import cuts, kills
-from helpers import command
-from live import lines
+from helpers import command, eventually, host, rows
+from live import Live, lines
 
 ENDINGS = ("csv", "jsonl", "lp", "senml")
 
@@ -61,6 +64,43 @@ def test_a_file_that_never_got_its_header_is_begun_again(tmp_path, before):
 
 
 def test_nothing_is_cut_from_a_file_that_is_not_ours(tmp_path):
-    (tmp_path / "a.csv").write_bytes(before := b"time,node,quantity,value\n2026-03-01,7,t,21")
+    (tmp_path / "a.csv").write_bytes(before := b"my notes, so far\nnone")
     append(tmp_path / "a.csv", [0])
     assert (tmp_path / "a.csv").read_bytes() == before + b"\n" + append("-", [0]).stdout
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl"])
+@pytest.mark.parametrize("header", [b"time,node,quantity,value", b'"Date";"Temp (C)"', b"time,7/temperature"])
+def test_a_table_with_other_columns_is_not_appended_to(tmp_path, header, ending):
+    (out := tmp_path / f"a.{ending}").write_bytes(before := header + b"\n2026-03-01,7")
+    run = append(out, [0])
+    assert (run.returncode, b" holds " in run.stderr, out.read_bytes()) == (1, True, before)
+
+
+def test_a_file_that_is_cut_in_mid_row_while_it_is_written_is_mended(start, tmp_path):
+    gateway = Live(start, tmp_path, "--out", out := tmp_path / "a.csv")
+    gateway.send(lines([0, 1]))
+    eventually(lambda: out.exists() and len(rows(out)) == 2)
+    os.truncate(out, out.stat().st_size - 20)
+    gateway.send(lines([2]))
+    assert (gateway.end(), out.read_bytes()) == (0, append("-", [0, 2]).stdout)
+
+
+def test_backfill_does_not_replace_the_log_of_a_running_gateway(start, tmp_path):
+    gateway = Live(start, tmp_path, "--out", out := tmp_path / "a.csv")
+    gateway.send(lines([0]))
+    eventually(lambda: out.exists() and rows(out))
+    append(tmp_path / "b.csv", range(9))
+    status, _, said = host("backfill", tmp_path / "b.csv", "-o", out)
+    assert (status, "a gateway is writing" in said, len(rows(out)), gateway.end()) == (1, True, 1, 0)
+    assert host("backfill", tmp_path / "b.csv", "-o", out)[0] == 0
+
+
+def test_a_signal_that_is_passed_on_twice_is_one_stop(start, tmp_path):
+    gateway = Live(start, tmp_path, "--out", out := tmp_path / "a.csv", "--state", tmp_path / "state")
+    gateway.send(lines(range(9), [str(each) for each in range(300)]))
+    eventually(lambda: out.exists() and len(rows(out)) == 2700)
+    gateway.process.terminate()
+    time.sleep(0.003)
+    gateway.stop()
+    assert "2700 measured" in gateway.said

@@ -198,3 +198,9 @@ def test_stamped_and_unstamped_nodes_share_one_timeline_when_their_clocks_disagr
     run = mixed(Run(live=True, period_s=600), range(50), lambda k: skew)
     assert run.filled() == sorted([24000, 24100 + skew, 24200 + skew])
     assert [series.last - T0 for series in run.gateway.roster] == pytest.approx([29400, 29500, 29600])
+
+
+@pytest.mark.parametrize("at", [1, 2, 3])
+def test_a_stamp_half_an_hour_ahead_among_a_lone_nodes_first_stops_no_later_fill(at):
+    run = Run().replay([packet(1, 60 * k + 1800 * (k == at), wave(k)) for k in range(200) if k % 10 != 9])
+    assert set(run.filled()) >= {60 * k for k in range(39, 190, 10)}

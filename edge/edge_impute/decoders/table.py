@@ -17,6 +17,7 @@ from .stamps import looks_like_date
 DELIMITERS = "\t;|, "  # in order of preference: a comma inside the others' fields is a decimal one
 NO_HEADER = "numbers without a usable header"
 CUT_SHORT = "cut short"
+_INFLUX_ANNOTATIONS = "#group,", "#datatype,", "#default,"
 _NUMERIC = re.compile(r"\s*[+-]?[.,]?\d").match
 _IS_DATA = re.compile(r"\s*[+-]?[.,]?\d++(?!/[^\W\d])").match  # `7/temperature` is a name
 _CLOCK = re.compile(r"\s*\d\d?:\d\d").match
@@ -146,6 +147,8 @@ class Table(LineFormat):
     def propose(self, line: str) -> bool:
         """Offers a line that no format wanted. Says whether it could be a header."""
         if '":' in line and '"":' not in line:  # a piece of JSON, and not in a quoted cell
+            return False
+        if line.startswith(_INFLUX_ANNOTATIONS):
             return False
         delimiter = delimiter_of(line)
         names = split_fields(line, delimiter)

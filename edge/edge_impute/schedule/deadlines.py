@@ -147,19 +147,21 @@ class Schedule:
         series.late = time
         if series.late_in_a_row < _LATE_IN_A_ROW:
             return False
-        series.resume = series.resume or (series.last, series.next if series.next < math.inf else series.last)
+        filled_on = series.next < math.inf and (series.rhythm.period or series.rhythm.irregular)
+        series.resume = series.resume or (series.last, series.next if filled_on else series.last)
         series.rhythm.restart()
         series.next, series.last = math.inf, -math.inf
         return True
 
-    def take_up(self, series: Series, now: float) -> None:
-        """Carries on with a series from an earlier run. What fell due in between is not filled, as the
-        state may be older than that run's last rows."""
+    def take_up(self, series: Series, now: float, running_s: float) -> None:
+        """Carries on with a series from an earlier run. What fell due before this one began is not filled, as
+        the state may be older than that run's last rows."""
         step = series.step = series.rhythm.period
         if not step or series.next == math.inf or not 0 < now - series.measured <= self.longest_gap_s(series):
             series.next = math.inf
             return
-        series.next += max(0, math.ceil((now - series.next) / step - 0.5)) * step
+        since = now - min(running_s, step / 2) - step / 1000
+        series.next += max(0, math.ceil((since - series.next) / step)) * step
         series.lag = 0.0
         self._plan(series)
 

@@ -1,6 +1,7 @@
 """Appends rows to a file, a pipe or standard output, unbuffered, so that `tail -f` shows them at once."""
 
 import errno
+import fcntl
 import os
 import select
 import stat
@@ -89,6 +90,9 @@ class FileDestination(Destination):
         try:
             self.status = os.fstat(fd)
             self._seam = self.row_format.header.encode()
+            if self._is_file():
+                with suppress(OSError):  # it tells the host's commands not to replace this file
+                    fcntl.flock(fd, fcntl.LOCK_SH | fcntl.LOCK_NB)
             if self._is_file() and self.status.st_size:
                 self._seam = mend(fd, self.row_format, lambda news: self._report(f"{self.name} {news}"))
         except BaseException:
@@ -111,10 +115,10 @@ class FileDestination(Destination):
         return bool(self.status and stat.S_ISREG(self.status.st_mode))
 
     def _is_still_there(self) -> bool:
-        """Not if logrotate or somebody has moved, removed or emptied it."""
+        """Not if logrotate or somebody has moved, removed or truncated it."""
         try:
             now = os.stat(self._path)
         except FileNotFoundError:
             return not self._is_file() and self._fd is not None
-        emptied = self._is_file() and not now.st_size and not self._seam
-        return bool(self.status and os.path.samestat(now, self.status)) and not emptied
+        cut = self._is_file() and self._fd is not None and now.st_size < os.lseek(self._fd, 0, os.SEEK_CUR)
+        return bool(self.status and os.path.samestat(now, self.status)) and not cut

@@ -9,6 +9,7 @@ from . import ROW_FORMATS
 from .base import RowFormat, Undelivered
 
 _BLOCK = 1 << 16
+_TABLE = re.compile(rb'"?[A-Za-z][\w ()/.%-]*"?[,;\t]\S.*\n').match  # its header, and no line of prose
 
 
 def mend(fd: int, row_format: RowFormat, report: Callable[[str], None]) -> bytes:
@@ -17,14 +18,16 @@ def mend(fd: int, row_format: RowFormat, report: Callable[[str], None]) -> bytes
     Half a row has a number cut short or no flag, so it could pass for a reading.
     """
     header = row_format.header.encode()
+    opening = header or row_format.start.encode()
     with open(f"/dev/fd/{fd}", "rb") as existing:
-        start = existing.read(64)
+        start = existing.read(_BLOCK)
         others = (each.start.encode() for each in ROW_FORMATS.values() if each is not type(row_format))
         if start.startswith(tuple(others)):
             raise Undelivered("holds records in another format; check --out-format")
+        if _TABLE(start) and not start.startswith(opening.rstrip()):
+            raise Undelivered("holds a table with other columns; choose another --out")
         at = existing.seek(_start_of_last_line(existing))
         tail = existing.read(_BLOCK)
-    opening = header or row_format.start.encode()
     if not tail or not opening.startswith(start.rstrip(b"\0")[: len(opening)]):
         return b"\n" * bool(tail) + header * (not start.startswith(header))
     tail = tail.partition(b"\0")[0]

@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import fcntl
 import os
 import shutil
 import uuid
@@ -49,6 +50,14 @@ def _renamed(target: Path) -> Iterator[Path]:
             folder.rmdir()
 
 
+def _spare_a_gateways_log(target: Path) -> None:
+    with suppress(OSError), target.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"a gateway is writing {target}; choose another name") from None
+
+
 @contextmanager
 def _copied(target: Path) -> Iterator[Path]:
     with NamedTemporaryFile(suffix=target.suffix) as file:
@@ -67,4 +76,6 @@ def refuse_to_overwrite(targets: Iterable[Path], inputs: Iterable[Path]) -> None
     for target in targets:
         if use := taken.get(identity(target)):
             raise UserError(f"{target} is {use}; choose another name")
+        if target.is_file():
+            _spare_a_gateways_log(target)
         taken[identity(target)] = "named for two outputs"
