@@ -12,10 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from edge_host import LKNNImputer, MIECClassifier, PCAMeanImputer
 from edge_impute import StreamImputer
-from edge_impute.kernel import Kernel
 from edge_impute.portable.window import METHODS
 
-from .common import SHARED, lose_packets, show, simulated
+from .common import SHARED, show
 
 
 def table():
@@ -66,22 +65,6 @@ def main():
 
 
 def live():
-    """Unaligned nodes are the gateway's worst case: each fill is a table of its own."""
-    for series in (10, 100, 1000, 10_000):
-        names, values = simulated(series // 2, max(100_000 // series, 40))
-        given = lose_packets(values, 0.2)
-        for method in METHODS:
-            seconds = cpu(StreamImputer(names, 60, method).run, given)[1]
-            kernel = Kernel(method)
-            for name in names:
-                kernel.set_period(kernel.add(*name.split("/")), 60)
-            for (epoch, each), value in np.ndenumerate(values[:20]):
-                kernel.observe(each, 60 * epoch, value)
-            alone = sum(cpu(kernel.fill, [each], 60 * 20)[1] for each in range(series)) / series
-            show(
-                f"{method}, {series} simulated series: thousand cells/s; µs a lone fill",
-                f"{given.size / seconds / 1e3:.0f}; {alone * 1e6:.0f}",
-            )
     for path in sorted(
         set(SHARED.glob("data/networks/*.csv")) - set(SHARED.glob("data/networks/*-masked.csv"))
     ):

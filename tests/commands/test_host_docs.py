@@ -20,4 +20,4 @@ def test_a_page(tmp_path, page, made):
             [*(["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]), "-c", code], **options
         )
     assert (tmp_path / made).stat().st_size > 10_000
-    assert ",filled" in (tmp_path / "filled.csv").read_text()
+    assert ",filled" in next(tmp_path.glob("*filled.csv")).read_text()
