@@ -19,7 +19,7 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED) $(MICROPYTHON)
 	$(BIN)/pip install --quiet --editable '.[bench]'
-	$(BIN)/python -m benchmarks
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks
 
 cortex-m: build/cortex-m/libedge_impute.a build/cortex-m/libedge_impute_ni.a
 	cp c_kernels/edge_impute.h build/cortex-m/

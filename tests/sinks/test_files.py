@@ -4,7 +4,6 @@ import json
 import os
 import re
 import resource
-import signal
 import subprocess
 import time
 
@@ -112,11 +111,8 @@ def test_a_lone_slow_reader_slows_a_pipe_down_rather_than_lose_rows(start, tmp_p
 
 
 def test_a_full_disk_is_reported_and_writing_goes_on_where_it_stopped(start, tmp_path):
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, resource.RLIM_INFINITY))
-
-    gateway = Live(start, tmp_path, "--out", tmp_path / "a.csv", preexec_fn=limit)
+    gateway = Live(start, tmp_path, "--out", tmp_path / "a.csv")
+    resource.prlimit(gateway.process.pid, resource.RLIMIT_FSIZE, (5000, resource.RLIM_INFINITY))
     gateway.send(lines(range(300)))
     gateway.wait_to_say("File too large")
     resource.prlimit(gateway.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
