@@ -1,8 +1,6 @@
 """Backfill against its peers on real networks, and its time and memory on simulated files of any size."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -14,11 +12,7 @@ import pandas as pd
 import edge_host
 
 from .accuracy import suite, timed
-from .common import BIN, SHARED, open_harness, score, show
-
-PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+from .common import BIN, SHARED, cpu_s_and_peak_mb, open_harness, score, show
 
 
 def write_network(path, series, epochs, long=False):
@@ -58,11 +52,10 @@ def measure(series, epochs, ending="csv", long=False, options=()):
         write_network(given, series, epochs, long)
         start = time.perf_counter()
         command = [BIN / "edge-host", "backfill", given, "-o", Path(folder, f"out.{ending}"), *options]
-        # A child's peak would start from this process', so a small one stands between.
-        kb = subprocess.check_output([sys.executable, "-c", PEAK, *command])
+        _, peak_mb = cpu_s_and_peak_mb(command)
         seconds = time.perf_counter() - start
     label = f"{series} series x {epochs}, {'long' if long else 'wide'} {ending} {' '.join(options)}"
-    show(f"{label}: seconds, MB", f"{seconds:.1f}, {int(kb) / 1024:.0f}")
+    show(f"{label}: seconds, MB", f"{seconds:.1f}, {peak_mb:.0f}")
     return seconds
 
 

@@ -11,6 +11,10 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 BIN = Path(sys.executable).parent
 sys.path.append(str(ROOT / "tests"))  # for its servers
+_MEASURED = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"""
 
 
 def show(label, figure, target=""):
@@ -35,6 +39,11 @@ def fastest(work, repeats=3):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def cpu_s_and_peak_mb(command):
+    """A child's peak would start from this process', so a small one stands between."""
+    return tuple(map(float, subprocess.check_output([sys.executable, "-c", _MEASURED, *command]).split()))
 
 
 def resident_mb(pid):

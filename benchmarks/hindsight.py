@@ -13,7 +13,7 @@ from pathlib import Path
 from edge_host.fill.methods import METHODS
 
 from .backfill import write_network
-from .common import BIN, show
+from .common import BIN, cpu_s_and_peak_mb, show
 
 SHAPES = (10, 500), (10, 5000), (1000, 30), (10_000, 30)  # series and epochs
 _FUNCTION = """import sys, time, lightgbm, pandas, edge_host
@@ -24,31 +24,21 @@ for frame in frames:
     start = time.process_time()
     edge_host.backfill(frame, method)
     print(time.process_time() - start)"""
-# A child's peak would start from its parent's, so a small process stands between.
-_COMMAND = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"""
-
-
-def figures(script, *arguments):
-    one_core = "taskset", "-c", str(max(os.sched_getaffinity(0)))
-    return list(
-        map(float, subprocess.check_output([*one_core, sys.executable, "-c", script, *arguments]).split())
-    )
 
 
 def main(function_shapes=3):
+    one_core = "taskset", "-c", str(max(os.sched_getaffinity(0)))
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{series}x{epochs}.csv") for series, epochs in SHAPES]
         for path, shape in zip(paths, SHAPES, strict=True):
             write_network(path, *shape)
         show("series x epochs", " | ".join(f"{series} x {epochs}" for series, epochs in SHAPES))
         for method in METHODS:
-            seconds = figures(_FUNCTION, method, *paths[:function_shapes])
+            function = *one_core, sys.executable, "-c", _FUNCTION, method
+            seconds = map(float, subprocess.check_output([*function, *paths[:function_shapes]]).split())
             show(f"{method}, function: seconds", " | ".join(f"{each:.2f}" for each in seconds))
             command = BIN / "edge-host", "backfill", "--method", method, "-o", Path(folder, "out.csv")
-            runs = (figures(_COMMAND, *command, path) for path in paths)
+            runs = (cpu_s_and_peak_mb([*one_core, *command, path]) for path in paths)
             show(
                 f"{method}, command: seconds, MB", " | ".join("{:.1f}, {:.0f}".format(*each) for each in runs)
             )
