@@ -52,7 +52,7 @@ class Gateway:
         self._slots: dict[str, Slots] = {}
         self.live = live
         self._monotonic_s = self._wall_s = 0.0
-        self._next_sweep = self._heard = -math.inf
+        self._next_sweep, self._heard = -math.inf, 0.0
         self._packets = self._late = 0
 
     def receive(
@@ -126,7 +126,7 @@ class Gateway:
 
     def silence_s(self, series: Series) -> float:
         """How long before the last packet a series was heard. Until the first, `heard` counts from zero."""
-        return max((self._heard if self._heard > -math.inf else 0.0) - series.heard, 0.0)
+        return max(self._heard - series.heard, 0.0)
 
     def _set_time(self, monotonic_s: float, wall_s: float) -> None:
         self._monotonic_s, self._wall_s = monotonic_s, wall_s

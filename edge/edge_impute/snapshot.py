@@ -1,6 +1,5 @@
 """What a gateway has learned, as named arrays, and back. The names and shapes are the stored format."""
 
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
@@ -77,9 +76,7 @@ def take(gateway: Gateway) -> Taken:
 def _rows(arrays: Taken, numbers: NDArray[np.intp], offsets: NDArray[np.float64]) -> Taken:
     for name, array in arrays:
         rows = array if name.startswith("pool") else array[numbers]
-        if (
-            name == "models.neighbour"
-        ):  # one that is not kept becomes the series itself, which `restore` drops
+        if name == "models.neighbour":  # one not kept becomes the series itself, which `restore` drops
             place = np.full(len(array), -1, np.int32)
             place[numbers] = np.arange(len(numbers))
             rows = np.where(place[rows] < 0, place[numbers, None], place[rows])
@@ -97,9 +94,11 @@ def restore(gateway: Gateway, arrays: Arrays) -> None:
     names = list(zip(nodes.tolist(), _checked(arrays, "quantity", (count,), "U").tolist(), strict=True))
     if len(set(names)) < count or any(map(has_controls, chain(*names))):
         raise Damaged("series")
-    if version < 2:
-        arrays = ChainMap(dict.fromkeys(("silence", "pace"), np.zeros(count)), arrays)  # type: ignore[arg-type]
-    columns = [_checked(arrays, name, (count,), "f").tolist() for name in (*_RHYTHM, *_SCHEDULED)]
+    absent = ("silence", "pace") if version < 2 else ()
+    columns = [
+        [0.0] * count if name in absent else _checked(arrays, name, (count,), "f").tolist()
+        for name in (*_RHYTHM, *_SCHEDULED)
+    ]
     for (node, quantity), period, pace, jitter, silence, *scheduled in zip(names, *columns, strict=True):
         if not all(each == 0 or 1e-4 < each < 1e9 for each in (period, pace)) or min(jitter, silence) < 0:
             raise Damaged("period")

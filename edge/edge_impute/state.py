@@ -49,9 +49,7 @@ class StateFolder:
             raise UserError(
                 f"{self._file} is from a later release; upgrade, or choose another --state"
             ) from None
-        except (
-            Exception
-        ):  # zipfile and NumPy have a dozen for damage, MemoryError for a wild shape among them
+        except Exception:  # zipfile and NumPy have a dozen for damage, even MemoryError
             self._damaged = True
             try:
                 outcome = f"it is now {self._set_aside()}"

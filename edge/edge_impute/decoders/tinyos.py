@@ -13,6 +13,7 @@ from binascii import crc_hqx
 
 from ..errors import BadPacket
 from ..records import Packet
+from ..schedule.period import SHORTEST_S
 from .base import DAMAGED, Context, FrameFormat
 from .structs import Structs
 
@@ -24,7 +25,6 @@ FAILED_READ = 0xFFFF
 QUANTITY = "reading"
 TICKS_PER_S = 1024
 MAX_FRAME = 256
-_SHORTEST_PERIOD_S = 0.005  # as for one that is learned; a shorter one would make a flood of fills
 _COLLECTION_HEADER = 8
 _READINGS_BY_LENGTH = {28: 10, 18: 5, 16: 1}
 
@@ -109,7 +109,7 @@ def _packets(payload: bytes) -> list[Packet]:
             {QUANTITY: str(reading) if reading == FAILED_READ else reading},
             sequence=(count, k),
             age_s=(length - k) * period_s,
-            period_s=period_s if period_s >= _SHORTEST_PERIOD_S else None,
+            period_s=period_s if period_s >= SHORTEST_S else None,  # or it would make a flood of fills
         )
         for k, reading in enumerate(readings)
     ]
